@@ -18,6 +18,11 @@ mod units;
 
 use std::process::ExitCode;
 
+/// The Linux releases are built with musl, whose allocator lets one thread in at a time.
+#[cfg(target_env = "musl")]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     let as_plugin = tracks_plugin::started_by_cli() && std::env::args_os().len() == 1;
     let code = if as_plugin {
