@@ -18,6 +18,10 @@ use crate::once::locked;
 /// Enough of a program's standard error to explain a failure.
 const COMPLAINT_BYTES: u64 = 64 << 10;
 
+/// `ENXIO`, with which `/dev/tty` refuses a process that has no terminal.
+#[cfg(unix)]
+const NO_SUCH_DEVICE: i32 = 6;
+
 static STOPPED: AtomicBool = AtomicBool::new(false);
 static CLEANUP: Mutex<CleanupRegistry> = Mutex::new(CleanupRegistry {
     children: BTreeMap::new(),
@@ -228,6 +232,13 @@ fn in_background<T: Send + 'static>(
     receiver
 }
 
+/// A CI job has none, so there no program needs a session of its own to be kept from it.
+#[cfg(unix)]
+fn has_terminal() -> bool {
+    let opened = fs::File::open("/dev/tty");
+    !opened.is_err_and(|error| error.raw_os_error() == Some(NO_SUCH_DEVICE))
+}
+
 /// A started program. When this is dropped before the program ends, the program and its children are killed.
 struct Running {
     id: u32,
@@ -243,8 +254,8 @@ impl Running {
         let mut command = CommandWrap::from(command);
         #[cfg(unix)]
         match isolation {
-            Isolation::Session => command.wrap(process_wrap::std::ProcessSession),
-            Isolation::Group => command.wrap(process_wrap::std::ProcessGroup::leader()),
+            Isolation::Session if has_terminal() => command.wrap(process_wrap::std::ProcessSession),
+            _ => command.wrap(process_wrap::std::ProcessGroup::leader()),
         };
         #[cfg(windows)]
         {
