@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use tracks_check::Remotes;
 use tracks_domain::Diagnostic;
 use tracks_domain::charm::Charmhub;
-use tracks_domain::config::GitStatus;
+use tracks_domain::config::{Extent, GitStatus};
 use tracks_domain::platform::endoflife::Product;
 use tracks_domain::release::{ReleaseQuery, ReleaseSource};
 use tracks_domain::source::GitSource;
@@ -29,8 +29,8 @@ impl Remotes for Context {
         releases::open(self.sources.lookup(), query)
     }
 
-    fn fetch_ahead(&self, queries: &[ReleaseQuery]) {
-        releases::fetch_ahead(&self.sources.lookup(), queries);
+    fn fetch_ahead(&self, queries: &[ReleaseQuery], extent: Extent) {
+        releases::fetch_ahead(&self.sources, queries, extent);
     }
 
     fn tag_commit(&self, source: &GitSource, tag: &str) -> Result<Option<String>, Diagnostic> {

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use jiff::Timestamp;
 use tracks_domain::Diagnostic;
 use tracks_domain::charm::Charmhub;
-use tracks_domain::config::GitStatus;
+use tracks_domain::config::{Extent, GitStatus};
 use tracks_domain::platform::endoflife::Product;
 use tracks_domain::release::{ReleaseQuery, ReleaseSource};
 use tracks_domain::source::GitSource;
@@ -22,7 +22,7 @@ pub trait Remotes: Sync {
     fn releases(&self, query: &ReleaseQuery) -> Result<Box<dyn ReleaseSource + '_>, Diagnostic>;
 
     /// Announces that these queries about one remote are coming, so that what they need can be fetched together.
-    fn fetch_ahead(&self, _queries: &[ReleaseQuery]) {}
+    fn fetch_ahead(&self, _queries: &[ReleaseQuery], _extent: Extent) {}
 
     /// The commit that a tag is at now. `None` if there is no such tag.
     fn tag_commit(&self, source: &GitSource, tag: &str) -> Result<Option<String>, Diagnostic>;
@@ -57,17 +57,16 @@ pub trait Remotes: Sync {
 /// The result of `work` for each call, in order.
 ///
 /// Different remotes are worked on at the same time. The calls of one share their fetches, and then take turns.
+/// `extent` is how much of each installed release the run is sure to read.
 pub(crate) fn parallel_by_remote<T: Send + Sync>(
     remotes: &dyn Remotes,
     calls: &[&RemoteModuleCall],
+    extent: Extent,
     work: impl Fn(&RemoteModuleCall) -> T + Sync,
 ) -> Vec<T> {
     let mut by_remote: BTreeMap<String, Vec<usize>> = BTreeMap::new();
     for (position, call) in calls.iter().enumerate() {
-        let remote = call
-            .query
-            .git()
-            .map_or_else(|| call.query.shown_source(), GitSource::repository);
+        let remote = call.query.remote();
         by_remote.entry(remote).or_default().push(position);
     }
     let groups: Vec<Vec<usize>> = by_remote.into_values().collect();
@@ -76,7 +75,7 @@ pub(crate) fn parallel_by_remote<T: Send + Sync>(
         let queries = groups[group]
             .iter()
             .map(|position| Installation::query(calls[*position]));
-        remotes.fetch_ahead(&queries.collect::<Vec<_>>());
+        remotes.fetch_ahead(&queries.collect::<Vec<_>>(), extent);
         for &position in &groups[group] {
             results[position].get_or_init(|| work(calls[position]));
         }

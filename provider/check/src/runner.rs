@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use tracks_domain::config::{
-    ModuleCall, ModuleFiles, ModuleLoader, RemoteModules, local_children, read_for_cli,
+    Extent, ModuleCall, ModuleFiles, ModuleLoader, RemoteModules, local_children, read_for_cli,
 };
 use tracks_domain::{Diagnostic, Rule};
 
@@ -182,7 +182,7 @@ fn open_all_modules(
         let groups: Vec<Vec<&RemoteModuleCall>> = alike.into_values().collect();
         let firsts: Vec<&RemoteModuleCall> = groups.iter().map(|calls| calls[0]).collect();
         let dialect = loader.dialect();
-        let files = parallel_by_remote(remotes, &firsts, |call| {
+        let files = parallel_by_remote(remotes, &firsts, Extent::Nested, |call| {
             let files = Installation::of(call, remotes).ok()?.files()?;
             // Parsed here, on one of several threads, the module and its children are ready for the next walk.
             if let Ok(files) = &files {
@@ -209,7 +209,7 @@ fn apply_rules(gathered: Gathered, remotes: &dyn Remotes) -> Report {
     let calls: Vec<&RemoteModuleCall> = gathered.calls.iter().collect();
     let resolutions = Resolutions::default();
     let check = |call: &RemoteModuleCall| rules::check_call(call, &resolutions, remotes);
-    for of_call in parallel_by_remote(remotes, &calls, check) {
+    for of_call in parallel_by_remote(remotes, &calls, Extent::Package, check) {
         for row in &of_call.modules {
             log::info!(
                 "{} at {}:{}: {}",

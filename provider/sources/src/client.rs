@@ -39,6 +39,7 @@ pub struct ClientState {
     /// A git repository with nothing in it. `None` if none can be made.
     pub(crate) empty_repository: OnceLock<Option<PathBuf>>,
     pub(crate) repositories: OncePerKey<Arc<git::Repository>, git::RepositoryKey>,
+    pub(crate) recent_blobs: Mutex<git::RecentBlobs>,
     pub(crate) registry: registry::Answers,
     pub(crate) charmhub: charmhub::Answers,
     pub(crate) endoflife: endoflife::Answers,
@@ -58,6 +59,7 @@ impl Client {
             root_module: OnceLock::new(),
             empty_repository: OnceLock::new(),
             repositories: OncePerKey::default(),
+            recent_blobs: Mutex::default(),
             registry: registry::Answers::default(),
             charmhub: charmhub::Answers::default(),
             endoflife: endoflife::Answers::default(),
@@ -78,6 +80,7 @@ impl Client {
             client: self,
             started: Instant::now(),
             limit,
+            is_cache_only: false,
         }
     }
 
@@ -100,6 +103,7 @@ pub struct FetchContext<'a> {
     client: &'a Client,
     started: Instant,
     limit: Duration,
+    is_cache_only: bool,
 }
 
 impl Deref for FetchContext<'_> {
@@ -138,9 +142,17 @@ impl FetchContext<'_> {
         )
     }
 
+    /// The same lookup, for work that is only worth doing if it takes no fetch.
+    pub(crate) fn cache_only(&self) -> Self {
+        Self {
+            is_cache_only: true,
+            ..*self
+        }
+    }
+
     /// Passes unless `offline` is set. `lacking` names what would have been fetched.
     pub fn require_online(&self, lacking: &str) -> Result<(), Diagnostic> {
-        if !self.settings.offline {
+        if !self.settings.offline && !self.is_cache_only {
             return Ok(());
         }
         Err(Diagnostic::new(

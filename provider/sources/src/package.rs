@@ -1,13 +1,14 @@
 //! The files of one release, wherever they came from: a commit, an archive or a folder.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use tracks_domain::Diagnostic;
-use tracks_domain::config::unreadable_directory;
+use tracks_domain::config::{parse_module, unreadable_directory};
 use tracks_domain::source::join_path;
 use tracks_domain::text::quote;
-use tracks_hcl::PathContent;
+use tracks_hcl::{Dialect, Module, PathContent};
 
 use crate::FetchContext;
 
@@ -222,6 +223,12 @@ impl Package {
     ) -> Result<Vec<tracks_hcl::File>, PathError> {
         let files = self.module_ids(lookup, directory)?;
         Ok(read_files(lookup, &*self.contents, &files)?)
+    }
+
+    /// The module in `directory`, if it can be read. Whoever loads the same files soon after finds them parsed.
+    pub(crate) fn parse(&self, lookup: &FetchContext, directory: &str) -> Option<Arc<Module>> {
+        let files = self.module_files(lookup, directory).ok()?;
+        parse_module(&files, lookup.settings.cli.unwrap_or(Dialect::OpenTofu)).ok()
     }
 }
 

@@ -55,7 +55,8 @@ pub fn map<T: Sync, R: Send>(items: &[T], at_once: usize, work: impl Fn(&T) -> R
 pub fn beside<T>(extra: Option<impl FnOnce() + Send>, work: impl FnOnce() -> T) -> T {
     thread::scope(|scope| {
         if let Some(extra) = extra {
-            thread::Builder::new().spawn_scoped(scope, extra).ok();
+            let builder = thread::Builder::new().stack_size(STACK_BYTES);
+            builder.spawn_scoped(scope, extra).ok();
         }
         work()
     })

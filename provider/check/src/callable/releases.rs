@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use tracks_domain::Diagnostic;
-use tracks_domain::config::{LocalOnly, ModuleFiles, ModuleLoader, RemoteModules};
+use tracks_domain::config::{Extent, LocalOnly, ModuleFiles, ModuleLoader, RemoteModules};
 use tracks_domain::release::{
     Candidate, EvaluatedRelease, ReleaseQuery, ReleaseSource, is_upgrade, queries_after,
     select_among,
@@ -24,15 +24,6 @@ use crate::calls::RemoteModuleCall;
 
 /// The most modules that are fetched ahead in one batch.
 const LARGEST_BATCH: usize = 32;
-
-/// How much of a release is read.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Extent {
-    /// The module and its local children.
-    Package,
-    /// Also the git and registry modules that they call.
-    Nested,
-}
 
 /// A candidate's name and commit.
 type CandidateKey = (String, Option<String>);

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use tracks_domain::config::Extent;
+
 use super::requirements::are_consistent;
 use super::{CallableReleases, Requirement};
 use crate::Remotes;
@@ -26,7 +28,7 @@ pub(crate) fn choose_together<T: Send + Sync>(
     calls: &[&RemoteModuleCall],
     choose: impl Fn(&RemoteModuleCall, &[Requirement]) -> Chosen<T> + Sync,
 ) -> Vec<T> {
-    let first = parallel_by_remote(remotes, calls, |call| {
+    let first = parallel_by_remote(remotes, calls, Extent::Package, |call| {
         let chosen = choose(call, &[]);
         (chosen.outcome, chosen.requirements)
     });
@@ -40,7 +42,7 @@ pub(crate) fn choose_together<T: Send + Sync>(
         .zip(&moved)
         .filter(|(_, moved)| moved.is_none());
     let staying: Vec<&RemoteModuleCall> = staying.map(|(call, _)| *call).collect();
-    let mut installed = parallel_by_remote(remotes, &staying, |call| {
+    let mut installed = parallel_by_remote(remotes, &staying, Extent::Nested, |call| {
         installed_requirements(call, remotes)
     })
     .into_iter();

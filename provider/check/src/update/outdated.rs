@@ -49,6 +49,8 @@ pub fn outdated(
     configuration: &Configuration,
     remotes: &dyn Remotes,
 ) -> Result<Outdated, Diagnostic> {
+    // This comes first because it opens every installed module, with as few round trips as a check takes.
+    let (applications, notes) = super::revisions::charm_rows(configuration, remotes);
     let mut options = UpdateOptions {
         major: false,
         force: false,
@@ -88,7 +90,6 @@ pub fn outdated(
         of_earlier_plans.extend(plan.calls().map(|(call, _)| &call.spans.source));
     }
     modules.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
-    let (applications, notes) = super::revisions::charm_rows(configuration, remotes);
     diagnostics.extend(notes);
     Ok(Outdated {
         modules,

@@ -43,6 +43,15 @@ pub trait ModuleFiles: Send + Sync {
     }
 }
 
+/// How much of a release is read.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Extent {
+    /// The module and its local children.
+    Package,
+    /// Also the git and registry modules that they call.
+    Nested,
+}
+
 /// A change to one of the user's files. A content of `None` means that there is no such file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FileChange {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::{InputFlow, InputVariables, ModuleFiles, syntax_error};
+use super::{InputFlow, InputVariables, ModuleFiles, parse_module, syntax_error};
 use crate::Diagnostic;
 use tracks_hcl::{Dialect, File, Module, PathContent, SyntaxError, parse_body};
 
@@ -143,10 +143,10 @@ impl ModuleLoader {
             self.0.saw_tofu_file.set(true);
         }
         let (skipped, files): (Vec<File>, Vec<File>) = all.into_iter().partition(self.0.skips);
-        let mut parsed = super::parsed::parse(&files, self.0.dialect);
+        let mut parsed = parse_module(&files, self.0.dialect);
         if parsed.is_err() && self.0.accepts_quoted_types.get() {
             let files: Vec<File> = files.into_iter().map(without_quoted_types).collect();
-            parsed = super::parsed::parse(&files, self.0.dialect);
+            parsed = parse_module(&files, self.0.dialect);
         }
         match parsed {
             Ok(module) => Ok(Some(Rc::new(LoadedModule {

@@ -32,13 +32,14 @@ pub use call::{DeclaredSource, META_ARGUMENTS, ModuleCall, local_children};
 pub use conditions::{ConditionOwner, CustomCondition};
 pub use dialect::{Readings, SET_THE_CLI, merge_diagnostics, read_for_cli};
 pub use files::{
-    FileChange, GitStatus, MemoryFiles, ModuleFiles, path_in_package, unreadable_directory,
+    Extent, FileChange, GitStatus, MemoryFiles, ModuleFiles, path_in_package, unreadable_directory,
 };
 pub use flow::{InputCondition, InputFlow, InputVariables};
 pub use juju_references::{block_name, juju_resource_value};
 pub use loader::{LoadedModule, ModuleLoader};
 pub use messages::{explain_unknown, syntax_error};
 pub use origin::{Origin, ResourceAttribute, TextPart, Trace};
+pub use parsed::parse_module;
 pub use providers::{entry_field, provider_source, required_providers};
 pub use reach::Reach;
 pub use tree::{Inputs, LocalOnly, ModuleInstance, ModuleTree, RemoteModules};

@@ -25,7 +25,7 @@ fn recent() -> MutexGuard<'static, VecDeque<Parsed>> {
 }
 
 /// As [`Module::parse`].
-pub(super) fn parse(files: &[File], dialect: Dialect) -> Result<Arc<Module>, SyntaxError> {
+pub fn parse_module(files: &[File], dialect: Dialect) -> Result<Arc<Module>, SyntaxError> {
     let loaded = dialect.select(files);
     let bytes: usize = loaded.iter().map(|file| file.content.len()).sum();
     if bytes < LEAST_BYTES {

@@ -6,7 +6,7 @@ use super::scheme::Scheme;
 use super::{Candidate, ReleaseOptions, TagName};
 use crate::channel::Channel;
 use crate::constraint::Constraint;
-use crate::source::{self, GitSource, RemoteSource, TRACK_PLACEHOLDER};
+use crate::source::{self, GitSource, RegistrySource, RemoteSource, TRACK_PLACEHOLDER};
 use crate::{Diagnostic, Rule};
 
 /// The arguments of `tracks_module`, with `{track}` filled in.
@@ -114,6 +114,18 @@ impl ReleaseQuery {
         match &self.source {
             RemoteSource::Git(git) => &git.directory,
             RemoteSource::Registry(registry) => &registry.directory,
+        }
+    }
+
+    /// Equal for the queries about one repository, or one module of a registry.
+    pub fn remote(&self) -> String {
+        match &self.source {
+            RemoteSource::Git(git) => git.repository(),
+            RemoteSource::Registry(registry) => RegistrySource {
+                directory: String::new(),
+                ..registry.clone()
+            }
+            .to_string(),
         }
     }
 

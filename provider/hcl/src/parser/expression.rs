@@ -305,9 +305,11 @@ impl Parser<'_> {
         }
         let start = self.at;
         self.digits();
-        match number(&self.text[start..self.at]) {
-            Some(index) => Ok(Access::Index(Expr::constant(index))),
-            None => Ok(Access::Attribute(self.name()?.to_owned())),
+        if self.at > start
+            && let Some(index) = number(&self.text[start..self.at])
+        {
+            return Ok(Access::Index(Expr::constant(index)));
         }
+        Ok(Access::Attribute(self.name()?.to_owned()))
     }
 }

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
 use tracks_domain::Diagnostic;
-use tracks_domain::config::{MemoryFiles, ModuleLoader, local_children};
+use tracks_domain::config::local_children;
 use tracks_domain::source::{GitSource, join_path};
-use tracks_hcl::{Dialect, is_module_file};
+use tracks_hcl::is_module_file;
 
 use super::{Ref, Repository, listing, locked};
 use crate::FetchContext;
@@ -164,13 +164,10 @@ fn likely_children(package: &Package, directory: &str) -> Vec<String> {
 
 /// The directories that the module calls. What cannot be read has none here, and is reported by whoever reads it next.
 fn children(lookup: &FetchContext, package: &Package, directory: &str) -> Vec<String> {
-    let files = package.module_files(lookup, directory).unwrap_or_default();
-    let files = MemoryFiles::new(files.into_iter().map(|file| (file.name, file.content)));
-    let loader = ModuleLoader::new(lookup.settings.cli.unwrap_or(Dialect::OpenTofu));
-    let Ok(Some(loaded)) = loader.load(&files) else {
+    let Some(module) = package.parse(lookup, directory) else {
         return Vec::new();
     };
-    local_children(&loaded.module)
+    local_children(&module)
         .filter_map(|path| join_path(directory, &path))
         .collect()
 }

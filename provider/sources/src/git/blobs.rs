@@ -18,9 +18,40 @@ const BUNDLE_INDEX: &str = "blob-bundle-index";
 const LEAST_TO_BUNDLE: usize = 64;
 /// A bundle ends once it has this many bytes, since all of it is read for the sake of one blob.
 const BUNDLE_BYTES: usize = 128 << 10;
+const RECENT_BYTES: usize = 8 << 20;
 
 /// The content of each blob, by its id.
 type Blobs = HashMap<String, Vec<u8>>;
+
+/// The blobs that this process has read last. Many rules read the files of one release.
+#[derive(Default)]
+pub(crate) struct RecentBlobs {
+    blobs: Blobs,
+    bytes: usize,
+}
+
+impl RecentBlobs {
+    /// The content for each id, if all are here.
+    pub(super) fn get(&self, ids: &[&str]) -> Option<Result<Vec<Vec<u8>>, Diagnostic>> {
+        let has_all = ids.iter().all(|id| self.blobs.contains_key(*id));
+        has_all.then(|| objects::in_order(&self.blobs, ids))
+    }
+
+    /// Starts afresh when it is full.
+    pub(super) fn add(&mut self, blobs: &Blobs) {
+        for (id, content) in blobs {
+            let bytes = id.len() + content.len();
+            if bytes > RECENT_BYTES || self.blobs.contains_key(id) {
+                continue;
+            }
+            if self.bytes + bytes > RECENT_BYTES {
+                *self = Self::default();
+            }
+            self.bytes += bytes;
+            self.blobs.insert(id.clone(), content.clone());
+        }
+    }
+}
 
 /// Which bundle holds each blob. An entry that is lost or out of date only costs a fetch.
 pub(super) struct BundleIndex {

@@ -171,8 +171,12 @@ struct Blobs {
 
 impl Contents for Blobs {
     fn read(&self, lookup: &FetchContext, ids: &[&str]) -> Result<Vec<Vec<u8>>, Diagnostic> {
+        if let Some(contents) = locked(&lookup.recent_blobs).get(ids) {
+            return contents;
+        }
         self.repository
             .with_blobs(lookup, ids, &[&self.at], |blobs| {
+                locked(&lookup.recent_blobs).add(blobs);
                 objects::in_order(blobs, ids)
             })?
     }

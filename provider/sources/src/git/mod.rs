@@ -23,6 +23,7 @@ mod worktree;
 use std::sync::{Arc, Mutex, OnceLock};
 
 pub use ahead::{Wanted, fetch_ahead};
+pub(crate) use blobs::RecentBlobs;
 pub(crate) use command::check_batch;
 pub use command::run_in;
 pub use index::{IndexEntry, ModuleContent, ModuleIndex};

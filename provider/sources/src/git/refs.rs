@@ -51,6 +51,16 @@ impl Refs {
         self.branches.iter().find(|branch| branch.name == name)
     }
 
+    /// The commit, if `name` has the form of a full id in this repository. It need not exist.
+    pub fn full_commit(&self, name: &str) -> Option<Ref> {
+        let tip = self.tags.iter().chain(&self.branches).next()?;
+        (name.len() == tip.commit.len() && is_hex(name)).then(|| Ref {
+            name: name.to_owned(),
+            object: name.to_ascii_lowercase(),
+            commit: name.to_ascii_lowercase(),
+        })
+    }
+
     /// Reads the output of `ls-remote`. `HEAD` counts as a branch, under the name of the one it points to.
     fn read(output: &mut dyn BufRead) -> Result<Self, Diagnostic> {
         let mut refs = Self::default();

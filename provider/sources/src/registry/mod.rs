@@ -23,6 +23,7 @@ use tracks_hcl::Dialect;
 use crate::{FetchContext, OncePerKey};
 use cli_config::CliConfig;
 pub use cli_config::config_excluding_mirror;
+pub(crate) use release::cached_git_source;
 pub use release::{Release, fetch_ahead, refresh, release};
 use service::Service;
 
@@ -84,6 +85,15 @@ impl<'a> Module<'a> {
     }
 }
 
+const VERSIONS: &str = "registry-versions";
+
+/// The versions as the last run saw them.
+pub(crate) fn cached_versions(lookup: &FetchContext, source: &RegistrySource) -> Vec<Version> {
+    let key = Module::of(lookup, source).key;
+    let listed: Vec<String> = lookup.cache.get_json(VERSIONS, &key).unwrap_or_default();
+    Vec::from_iter(listed.iter().filter_map(|name| Version::try_parse(name)))
+}
+
 /// Every version that parses, in the registry's order and spelling.
 pub fn versions(
     lookup: &FetchContext,
@@ -92,7 +102,7 @@ pub fn versions(
     let module = Module::of(lookup, source);
     lookup.registry.versions.get(&module.key, || {
         let listed = lookup.fetch_or_offline(
-            "registry-versions",
+            VERSIONS,
             &module.key,
             &format!("the versions of {}", module.name),
             || {

@@ -1,5 +1,6 @@
 //! The files of one published version.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -102,17 +103,17 @@ fn open(lookup: &FetchContext, location: Location, name: &str) -> Result<Release
     }
 }
 
-/// For a caller that will read every one of `versions`: asks for several at once, and fetches those in git together.
-/// It stops at a failure, which [`release`] then reports.
+/// For a caller that will read these directories of these versions: asks for several versions at once, and fetches those
+/// in git together. It stops at a failure, which [`release`] then reports.
 pub fn fetch_ahead(
     lookup: &FetchContext,
     source: &RegistrySource,
-    versions: &[Version],
+    versions: &[(Version, BTreeSet<&str>)],
     with_children: bool,
 ) {
     let module = Module::of(lookup, source);
     let has_failed = AtomicBool::new(false);
-    let locations = parallel::map(versions, AT_ONCE, |version| {
+    let locations = parallel::map(versions, AT_ONCE, |(version, _)| {
         if has_failed.load(Ordering::Relaxed) {
             return None;
         }
@@ -120,10 +121,7 @@ pub fn fetch_ahead(
         let location = from_cache(lookup, &module, &version)
             .or_else(|| from_registry(lookup, &module, &version).ok());
         match location {
-            Some(Location::Git(git, directory)) => Some((
-                git,
-                join_path(&directory, &source.directory).unwrap_or_default(),
-            )),
+            Some(Location::Git(git, directory)) => Some((git, directory)),
             Some(Location::Archive(_)) => None,
             None => {
                 has_failed.store(true, Ordering::Relaxed);
@@ -131,7 +129,15 @@ pub fn fetch_ahead(
             }
         }
     });
-    let in_git: Vec<_> = locations.into_iter().flatten().collect();
+    let mut in_git = Vec::new();
+    for (location, (_, directories)) in locations.into_iter().zip(versions) {
+        let Some((git, root)) = location else {
+            continue;
+        };
+        for directory in directories {
+            in_git.push((git.clone(), join_path(&root, directory).unwrap_or_default()));
+        }
+    }
     git::fetch_ahead(lookup, &in_git, with_children).ok();
 }
 
@@ -162,7 +168,12 @@ fn from_cache(lookup: &FetchContext, module: &Module, version: &str) -> Option<L
     {
         return Some(from_archive(index, directory));
     }
-    match lookup.cache.get_json::<CachedLocation>(KIND, &key)? {
+    let (git, directory) = cached_git_location(lookup, &key)?;
+    Some(Location::Git(git, directory))
+}
+
+fn cached_git_location(lookup: &FetchContext, key: &str) -> Option<(GitSource, String)> {
+    match lookup.cache.get_json::<CachedLocation>(KIND, key)? {
         CachedLocation::Archive { .. } => None,
         CachedLocation::Git {
             source,
@@ -170,11 +181,23 @@ fn from_cache(lookup: &FetchContext, module: &Module, version: &str) -> Option<L
             had_credentials,
         } => match ModuleSource::parse(&source) {
             Ok(ModuleSource::Git(git)) if lookup.settings.offline || !had_credentials => {
-                Some(Location::Git(git, directory))
+                Some((git, directory))
             }
             _ => None,
         },
     }
+}
+
+/// The repository, ref and directory at which the last run found `version`, if it lies in git.
+pub(crate) fn cached_git_source(
+    lookup: &FetchContext,
+    source: &RegistrySource,
+    version: &Version,
+) -> Option<GitSource> {
+    let key = Module::of(lookup, source).key_of(&version.normalised());
+    let (mut git, directory) = cached_git_location(lookup, &key)?;
+    git.directory = join_path(&directory, &source.directory)?;
+    Some(git)
 }
 
 /// The registry is asked once per process.

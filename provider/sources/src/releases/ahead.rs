@@ -1,30 +1,45 @@
 //! Fetches together what several queries about one remote will read.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::sync::Mutex;
 
 use tracks_domain::Diagnostic;
+use tracks_domain::config::Extent;
 use tracks_domain::release::{Candidates, ReleaseQuery, TagFamily, installed_version};
 use tracks_domain::source::{GitSource, RegistrySource, RemoteSource};
+use tracks_domain::version::Version;
 
+use super::last_run;
 use super::tags::{Tags, reads_every_tag};
 use crate::git::{Ref, Refs, Repository, RepositoryKey, Wanted};
 use crate::once::locked;
-use crate::{FetchContext, registry};
+use crate::{Client, FetchContext, registry};
+
+/// The source, the version and whether there is a channel, for each query that some work has been done for.
+#[derive(Default)]
+pub(super) struct SeenQueries(Mutex<HashSet<(String, Option<String>, bool)>>);
+
+impl SeenQueries {
+    /// Those of `queries` that no earlier call was given.
+    pub fn new_among<'q>(&self, queries: &'q [ReleaseQuery]) -> Vec<&'q ReleaseQuery> {
+        let mut seen = locked(&self.0);
+        let is_new = |query: &&ReleaseQuery| {
+            let version = query.version.as_ref().map(ToString::to_string);
+            seen.insert((query.shown_source(), version, query.channel.is_some()))
+        };
+        queries.iter().filter(is_new).collect()
+    }
+}
 
 /// `queries` name one repository, or one module of a registry. A failure is left to the lookup that needs the answer.
-pub fn fetch_ahead(lookup: &FetchContext, queries: &[ReleaseQuery]) {
-    let key = |query: &ReleaseQuery| {
-        let version = query.version.as_ref().map(ToString::to_string);
-        (query.shown_source(), version, query.channel.is_some())
-    };
-    let mut announced = locked(&lookup.releases.announced);
-    let new: Vec<&ReleaseQuery> = queries
-        .iter()
-        .filter(|query| announced.insert(key(query)))
-        .collect();
-    drop(announced);
+pub fn fetch_ahead(client: &Client, queries: &[ReleaseQuery], extent: Extent) {
+    if client.settings.offline {
+        return;
+    }
+    last_run::list_ahead(client, queries, extent);
+    let lookup = &client.lookup();
+    let new = lookup.releases.fetched_ahead.new_among(queries);
     let fetched = match new.first().map(|query| &query.source) {
-        _ if lookup.settings.offline => Ok(()),
         Some(RemoteSource::Git(source)) => from_git(lookup, source, &new),
         Some(RemoteSource::Registry(source)) => from_registry(lookup, source, &new),
         None => Ok(()),
@@ -97,37 +112,31 @@ fn pinned_ref(
     source: &GitSource,
 ) -> Option<Ref> {
     let name = source.reference.as_deref()?;
-    let mut tips = refs.tags.iter().chain(&refs.branches);
-    if name.len() == tips.next()?.commit.len() && name.bytes().all(|byte| byte.is_ascii_hexdigit())
-    {
-        let commit = name.to_ascii_lowercase();
-        return Some(Ref {
-            name: name.to_owned(),
-            object: commit.clone(),
-            commit,
-        });
+    if refs.tags.is_empty() && refs.branches.is_empty() {
+        return None;
     }
-    Some(repository.locate(lookup, source).ok()?.1)
+    let located = || Some(repository.locate(lookup, source).ok()?.1);
+    refs.full_commit(name).or_else(located)
 }
 
 fn from_registry(
     lookup: &FetchContext,
-    source: &RegistrySource,
+    first: &RegistrySource,
     queries: &[&ReleaseQuery],
 ) -> Result<(), Diagnostic> {
-    let listed = registry::versions(lookup, source)?;
-    let constraints = queries.iter().map(|query| query.version.as_ref());
-    let mut versions: Vec<_> = constraints
-        .filter_map(|constraint| installed_version(&listed, constraint))
-        .cloned()
-        .collect();
+    let listed = registry::versions(lookup, first)?;
     // A check compares what is installed with the newest version.
     let newest = Candidates::from_versions(&listed)
         .installed(None)
         .and_then(|newest| newest.published());
-    versions.extend(newest);
-    versions.sort();
-    versions.dedup();
-    registry::fetch_ahead(lookup, source, &versions, true);
+    let mut wanted: BTreeMap<Version, BTreeSet<&str>> = BTreeMap::new();
+    for query in queries {
+        let installed = installed_version(&listed, query.version.as_ref());
+        for version in installed.into_iter().chain(&newest) {
+            let directories = wanted.entry(version.clone()).or_default();
+            directories.insert(query.directory());
+        }
+    }
+    registry::fetch_ahead(lookup, first, &Vec::from_iter(wanted), true);
     Ok(())
 }

@@ -3,11 +3,11 @@
 mod ahead;
 mod git;
 mod git_history;
+mod last_run;
 mod registry;
 mod support;
 mod tags;
 
-use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 
 pub use ahead::fetch_ahead;
@@ -21,8 +21,8 @@ use crate::{FetchContext, OncePerKey};
 #[derive(Default)]
 pub(crate) struct Answers {
     tags: OncePerKey<Arc<tags::Tags>, tags::TagsKey>,
-    /// The source, the version and whether there is a channel, for each query that has been fetched ahead.
-    announced: Mutex<HashSet<(String, Option<String>, bool)>>,
+    fetched_ahead: ahead::SeenQueries,
+    listed_ahead: ahead::SeenQueries,
     /// By the key under which the cache holds them.
     conclusions: OncePerKey<Arc<Mutex<Arc<support::Conclusions>>>>,
 }

@@ -1,7 +1,7 @@
 //! A registry's versions as releases. Each costs a download, so none is read before the selection asks for it.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -129,9 +129,10 @@ impl ReleaseSource for RegistryReleases<'_> {
     }
 
     fn prefetch(&self, candidates: &[&Arc<Candidate>]) {
-        let versions: Vec<Version> = candidates
+        let directories = BTreeSet::from([self.source.directory.as_str()]);
+        let versions: Vec<_> = candidates
             .iter()
-            .filter_map(|candidate| candidate.published())
+            .filter_map(|candidate| Some((candidate.published()?, directories.clone())))
             .collect();
         registry::fetch_ahead(&self.lookup, &self.source, &versions, false);
     }
