@@ -138,7 +138,7 @@ fn provenance(
         let Some(pinned) = releases.pinned() else {
             return Ok(None);
         };
-        Ok(evaluate(releases, &query, pinned)?.and_then(|release| release.provenance))
+        Ok(evaluate(releases, &query, pinned)?.and_then(|release| Some(*release.provenance?)))
     })
 }
 

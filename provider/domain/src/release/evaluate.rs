@@ -18,7 +18,7 @@ pub struct EvaluatedRelease {
     pub metadata: ReleaseMetadata,
     pub verdict: Verdict,
     /// What the history says. It is not read where a validation or a label decides.
-    pub provenance: Option<Provenance>,
+    pub provenance: Option<Box<Provenance>>,
 }
 
 /// Judges one candidate for the query's channel. `None` if it holds no module.
@@ -98,7 +98,7 @@ impl EvaluatedRelease {
     pub fn with_support(&self, query: &ReleaseQuery, support: ChannelSupport) -> Self {
         Self {
             candidate: self.candidate.clone(),
-            verdict: Verdict::new(query, &self.candidate, &support, self.provenance.as_ref()),
+            verdict: Verdict::new(query, &self.candidate, &support, self.provenance.as_deref()),
             provenance: self.provenance.clone(),
             metadata: ReleaseMetadata {
                 support: Arc::new(support),
@@ -116,7 +116,7 @@ impl EvaluatedRelease {
                 &self.metadata.support,
                 Some(&provenance),
             ),
-            provenance: Some(provenance),
+            provenance: Some(Box::new(provenance)),
             ..self.clone()
         }
     }
@@ -131,7 +131,7 @@ impl EvaluatedRelease {
                 Some(format!("{path}, line {}", support.line))
             }
             (EvidenceKind::Branch | EvidenceKind::Fork | EvidenceKind::Workflow, _) => {
-                self.provenance.as_ref().map(Provenance::location)
+                self.provenance.as_deref().map(Provenance::location)
             }
             (EvidenceKind::TagLabel | EvidenceKind::TagNumber, _) => {
                 Some(format!("the name {}", self.candidate.name))

@@ -9,7 +9,8 @@ use crate::version::Version;
 #[derive(Clone, Debug)]
 pub struct ReleaseVersion {
     spelling: String,
-    version: Option<Version>,
+    /// Boxed, since a repository may have many thousands of `revN` tags, which have none.
+    version: Option<Box<Version>>,
     /// The `N` of `revN`, `-tf.N` or `+patch-N`.
     revision: Option<u64>,
 }
@@ -20,9 +21,9 @@ fn digits(text: &str) -> Option<u64> {
 
 impl ReleaseVersion {
     pub fn try_parse(text: &str) -> Option<Self> {
-        let number = |version, revision| Self {
+        let number = |version: Option<Version>, revision| Self {
             spelling: text.to_owned(),
-            version,
+            version: version.map(Box::new),
             revision,
         };
         if let Some(revision) = text.strip_prefix("rev") {
@@ -49,7 +50,7 @@ impl ReleaseVersion {
             .filter(|version| version.segments().len() <= 2 && !version.is_prerelease())?;
         Some(Self {
             spelling: text.to_owned(),
-            version: Some(version),
+            version: Some(Box::new(version)),
             revision: Some(digits(revision)?),
         })
     }
@@ -75,7 +76,7 @@ impl ReleaseVersion {
         }
         Some(Self {
             spelling: text.to_owned(),
-            version: Some(Version::try_parse(&date.replace('-', "."))?),
+            version: Some(Box::new(Version::try_parse(&date.replace('-', "."))?)),
             revision: None,
         })
     }
@@ -99,7 +100,7 @@ impl ReleaseVersion {
 
     /// `None` for `revN`. That of `3.6-tf.1` is `3.6`, so it is no prerelease.
     pub fn version(&self) -> Option<&Version> {
-        self.version.as_ref()
+        self.version.as_deref()
     }
 
     /// Whether it is `3.6-tf.1` or `3.6+patch-1`, with any count of numbers.
@@ -120,7 +121,7 @@ impl ReleaseVersion {
         let short = |version: &Version| version.segments().len() < 3 && !version.is_prerelease();
         self.revision.is_none()
             && !self.spelling.contains('+')
-            && self.version.as_ref().is_some_and(short)
+            && self.version.as_deref().is_some_and(short)
     }
 }
 
@@ -128,7 +129,7 @@ impl From<Version> for ReleaseVersion {
     fn from(version: Version) -> Self {
         Self {
             spelling: version.to_string(),
-            version: Some(version),
+            version: Some(Box::new(version)),
             revision: None,
         }
     }

@@ -182,7 +182,16 @@ pub fn review_pinned(
 fn group_by_reason(query: &ReleaseQuery, newer: &[Skipped]) -> Vec<SkippedGroup> {
     let mut groups: Vec<SkippedGroup> = Vec::new();
     let mut positions = HashMap::new();
+    let mut last: Option<(&EvaluatedRelease, usize)> = None;
     for skipped in newer {
+        // Long runs of tags hold the same module, and their reason need not be worded again.
+        if let Some((release, (previous, position))) = skipped.release().zip(last)
+            && Arc::ptr_eq(&release.metadata.support, &previous.metadata.support)
+            && release.verdict == previous.verdict
+        {
+            groups[position].count += 1;
+            continue;
+        }
         let (candidate, reason) = match skipped {
             Skipped::Excluded(candidate, reason) => {
                 (candidate, messages::exclusion(query, *reason))
@@ -201,6 +210,7 @@ fn group_by_reason(query: &ReleaseQuery, newer: &[Skipped]) -> Vec<SkippedGroup>
             groups.len() - 1
         });
         groups[position].count += 1;
+        last = skipped.release().map(|release| (release, position));
     }
     groups
 }

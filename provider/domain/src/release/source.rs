@@ -102,11 +102,15 @@ impl Candidates {
         family: &TagFamily,
     ) -> Self {
         let (own, others) = partition(tags, family);
-        Self {
+        let mut candidates = Self {
             is_named: family.is_named(),
             own: own.into_iter().map(Arc::new).collect(),
             other_prefixes: others.into_iter().map(Arc::new).collect(),
-        }
+        };
+        // `collect` has kept the room that the whole candidates took.
+        candidates.own.shrink_to_fit();
+        candidates.other_prefixes.shrink_to_fit();
+        candidates
     }
 
     pub fn from_versions(listed: &[Version]) -> Self {

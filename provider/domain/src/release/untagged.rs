@@ -101,7 +101,7 @@ pub(super) fn as_fork(
     pinned: EvaluatedRelease,
     best: Option<&EvaluatedRelease>,
 ) -> Result<EvaluatedRelease, Diagnostic> {
-    let provenance = best.and_then(|best| best.provenance.as_ref());
+    let provenance = best.and_then(|best| best.provenance.as_deref());
     let (Some(repository), Some(Provenance::Fork(branch))) = (source.repository(), provenance)
     else {
         return Ok(pinned);

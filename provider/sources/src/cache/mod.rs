@@ -19,6 +19,8 @@ pub use upkeep::{UNUSED_FOR, Usage};
 /// A release that stores entries in another way uses another folder.
 const FORMAT: &str = "v1";
 
+const CHECKSUM_LINE_BYTES: usize = 65;
+
 const SOURCES_FINGERPRINT: &str = env!("SOURCES_FINGERPRINT");
 
 pub fn digest(content: impl AsRef<[u8]>) -> String {
@@ -66,11 +68,12 @@ impl Cache {
 
     fn read(&self, kind: &str, key: &str) -> Option<Vec<u8>> {
         let mut file = fs::File::open(self.root.as_ref()?.join(kind).join(digest(key))).ok()?;
-        let mut bytes = Vec::new();
-        file.read_to_end(&mut bytes).ok()?;
+        let mut line = [0; CHECKSUM_LINE_BYTES];
+        let mut content = Vec::new();
+        file.read_exact(&mut line).ok()?;
+        file.read_to_end(&mut content).ok()?;
         upkeep::mark_as_used(&file);
-        let content = bytes.split_off(bytes.iter().position(|byte| *byte == b'\n')? + 1);
-        (bytes == checksum_line(key, &content).as_bytes()).then_some(content)
+        (line == checksum_line(key, &content).as_bytes()).then_some(content)
     }
 
     /// Whether there is an entry, which may still turn out to be damaged.
@@ -108,7 +111,8 @@ fn write(folder: &Path, key: &str, content: &[u8]) -> io::Result<()> {
         builder.recursive(true).create(folder)?;
         tempfile::NamedTempFile::new_in(folder)
     })?;
-    file.write_all(&[checksum_line(key, content).as_bytes(), content].concat())?;
+    file.write_all(checksum_line(key, content).as_bytes())?;
+    file.write_all(content)?;
     file.persist(folder.join(digest(key)))?;
     Ok(())
 }

@@ -41,7 +41,7 @@ pub struct IndexEntry {
 }
 
 /// By [`Ref::object`]. An id names its content for ever, so an entry never goes stale.
-pub type ModuleIndex = HashMap<String, IndexEntry>;
+pub type ModuleIndex = foldhash::HashMap<String, IndexEntry>;
 
 /// Each field is read from the cache on first use. A lookup whose verdicts are cached never needs `manifests`.
 #[derive(Default)]

@@ -102,9 +102,10 @@ impl<'a> GitReleases<'a> {
                 opened.use_tags(tags, query, located.as_ref())?;
             }
         }
-        if opened
-            .candidates()
-            .mixes_schemes(|tag| opened.may_hold_module(tag))
+        if !opened.tags.is_one_sequence
+            && opened
+                .candidates()
+                .mixes_schemes(|tag| opened.may_hold_module(tag))
         {
             let history = opened.repository.history(&lookup, None)?;
             let tags = Tags::get(&lookup, source, &opened.refs, &family, Some(&history));

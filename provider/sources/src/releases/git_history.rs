@@ -1,8 +1,8 @@
 //! A repository's history, as evidence about its releases.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
+use foldhash::{HashMap, HashMapExt};
 use tracks_domain::Diagnostic;
 use tracks_domain::release::{
     Candidate, History, HistorySource, PublishJob, ReleaseQuery, ReleaseSource, TrackBranch,
@@ -68,7 +68,7 @@ impl HistorySource for GitReleases<'_> {
         if ahead.contains(&commit) {
             return true;
         }
-        let mut parents = HashMap::new();
+        let mut parents = HashMap::with_capacity(self.refs.tags.len());
         for tag in &self.refs.tags {
             let entry = self.index().get(&tag.object);
             parents.extend(

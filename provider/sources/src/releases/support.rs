@@ -56,11 +56,11 @@ pub(super) enum Conclusion {
 }
 
 /// By the digests of the directories that were read, the module's own first.
-pub(super) type Conclusions = HashMap<String, Conclusion>;
+pub(super) type Conclusions = foldhash::HashMap<String, Conclusion>;
 
 pub(super) struct SupportTable {
     directory: String,
-    indexes: HashMap<String, Arc<ModuleIndex>>,
+    indexes: BTreeMap<String, Arc<ModuleIndex>>,
     conclusions: Arc<Conclusions>,
     overview: OnceLock<Overview>,
 }
@@ -120,7 +120,7 @@ impl SupportTable {
         let shared = lookup.releases.conclusions.get(&key, load);
         let mut known = locked(&shared);
         let directory = query.directory().to_owned();
-        let indexes = HashMap::from([(
+        let indexes = BTreeMap::from([(
             directory.clone(),
             repository.index(lookup, &directory, refs)?,
         )]);
@@ -249,7 +249,7 @@ impl SupportTable {
         if unindexed.is_empty() && unread.is_empty() {
             return Ok(false);
         }
-        let mut concluded = Conclusions::new();
+        let mut concluded = Conclusions::default();
         let read = self.read(lookup, repository, query, &unread, &mut concluded);
         Arc::make_mut(&mut self.conclusions).extend(concluded);
         read?;

@@ -16,10 +16,10 @@ use crate::git::{Ref, Refs, RepositoryKey};
 pub(super) struct Tags {
     pub candidates: Candidates,
     /// Whether all have one prefix and one scheme, so that their names alone put them in order.
-    is_one_sequence: bool,
+    pub is_one_sequence: bool,
     pub track_branches: Vec<TrackBranch>,
     /// The position of each tag among the repository's refs, by name.
-    positions: HashMap<String, usize>,
+    positions: foldhash::HashMap<String, usize>,
     pub tables: Mutex<HashMap<TableKey, Arc<SupportTable>>>,
 }
 
