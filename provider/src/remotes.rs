@@ -36,7 +36,7 @@ impl Remotes for Context {
     fn tag_commit(&self, source: &GitSource, tag: &str) -> Result<Option<String>, Diagnostic> {
         let lookup = self.sources.lookup();
         let refs = Repository::open(&lookup, source).refs(&lookup)?;
-        Ok(refs.tag(tag).map(|tag| tag.commit.clone()))
+        Ok(refs.tag(tag).map(|tag| tag.commit.to_string()))
     }
 
     fn git_status(&self, file: &Path) -> GitStatus {

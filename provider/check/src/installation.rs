@@ -151,7 +151,7 @@ impl<'r> Installation<'r> {
         }
         Candidate {
             kind: RefKind::Commit,
-            name: locked.commit.clone().unwrap_or_default(),
+            name: locked.commit.as_deref().unwrap_or_default().to_owned(),
             tag: match &self.query.options.tag_prefix {
                 Some(prefix) => TagName::with_prefix(tag, prefix),
                 None => TagName::try_parse(tag),

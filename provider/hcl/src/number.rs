@@ -14,6 +14,9 @@ pub struct Number(i128);
 
 impl Number {
     pub(crate) fn parse(text: &str) -> EvalResult<Self> {
+        if let Ok(whole) = text.parse::<u32>() {
+            return Ok(i64::from(whole).into());
+        }
         let beyond = || {
             indeterminate(format!(
                 "the number {} is outside the range that is evaluated",

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use tracks_domain::Diagnostic;
 use tracks_domain::config::{Extent, LocalOnly, ModuleFiles, ModuleLoader, RemoteModules};
 use tracks_domain::release::{
-    Candidate, EvaluatedRelease, ReleaseQuery, ReleaseSource, is_upgrade, queries_after,
+    Candidate, EvaluatedRelease, ObjectId, ReleaseQuery, ReleaseSource, is_upgrade, queries_after,
     select_among,
 };
 
@@ -26,7 +26,7 @@ use crate::calls::RemoteModuleCall;
 const LARGEST_BATCH: usize = 32;
 
 /// A candidate's name and commit.
-type CandidateKey = (String, Option<String>);
+type CandidateKey = (String, Option<ObjectId>);
 
 /// The releases of `source`, as one call sees them. Each is read when it is first asked about, and only once.
 pub(crate) struct CallableReleases<'a> {

@@ -42,11 +42,11 @@ pub(super) fn check(
     };
     let is_commit = written.bytes().all(|byte| byte.is_ascii_hexdigit());
     let (text, reference) = if is_named && !is_commit {
-        ("Write the short name:", &installed.name)
+        ("Write the short name:", installed.name.as_str())
     } else {
         (
             "Name the commit, with no depth:",
-            installed.commit.as_ref()?,
+            installed.commit.as_deref()?,
         )
     };
     let fix = Fix::suggesting(text, Suggestion::Source(git.at(reference)));

@@ -163,7 +163,10 @@ struct MemoryReleases<'a> {
 impl MemoryReleases<'_> {
     fn commit(&self, candidate: &Candidate) -> String {
         let of_version = || self.remote.tags[&candidate.name].clone();
-        candidate.commit.clone().unwrap_or_else(of_version)
+        candidate
+            .commit
+            .as_deref()
+            .map_or_else(of_version, str::to_owned)
     }
 }
 
@@ -189,7 +192,7 @@ impl ReleaseSource for MemoryReleases<'_> {
         let support = ChannelSupport::of_module(&files, variable, query.channel.as_ref(), None);
         Ok(Some(ReleaseMetadata {
             support: Arc::new(support),
-            commit: Some(self.commit(candidate)),
+            commit: Some(self.commit(candidate).into()),
         }))
     }
 

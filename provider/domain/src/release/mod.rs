@@ -44,6 +44,6 @@ pub use release_version::ReleaseVersion;
 pub use resolve::{Resolution, SkippedGroup, resolve, resolve_pinned, review_pinned};
 pub use select::{Selection, select, select_among};
 pub use source::{Candidates, ReleaseMetadata, ReleaseSource, installed_version};
-pub use tag::{Candidate, RefKind, TagName, partition_tags};
+pub use tag::{Candidate, ObjectId, RefKind, TagName, partition_tags};
 pub use upgrade::{best_upgrade, is_upgrade, queries_after};
 pub use validation::{Rejection, ValidatedVariable, ValidationOutcome, check_channel};

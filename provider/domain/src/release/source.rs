@@ -7,7 +7,9 @@ use jiff::Timestamp;
 use tracks_hcl::File;
 
 use super::tag::partition;
-use super::{Candidate, ChannelSupport, HistorySource, RefKind, ReleaseQuery, TagFamily, TagName};
+use super::{
+    Candidate, ChannelSupport, HistorySource, ObjectId, RefKind, ReleaseQuery, TagFamily, TagName,
+};
 use crate::Diagnostic;
 use crate::config::ModuleFiles;
 use crate::constraint::Constraint;
@@ -74,7 +76,7 @@ pub trait ReleaseSource {
 #[derive(Clone)]
 pub struct ReleaseMetadata {
     pub support: Arc<ChannelSupport>,
-    pub commit: Option<String>,
+    pub commit: Option<ObjectId>,
 }
 
 /// The tags or versions that may be releases. Both lists are newest first.
@@ -98,7 +100,7 @@ impl Candidates {
 
     /// `tags` are names and commits.
     pub fn of_family<'a>(
-        tags: impl IntoIterator<Item = (&'a str, &'a str)>,
+        tags: impl IntoIterator<Item = (&'a str, impl Into<ObjectId>)>,
         family: &TagFamily,
     ) -> Self {
         let (own, others) = partition(tags, family);
@@ -159,7 +161,7 @@ impl Candidates {
                 } else {
                     None
                 },
-                commit: Some(commit.to_owned()),
+                commit: Some(commit.into()),
                 floating: kind == RefKind::Branch,
             })
         })

@@ -1,10 +1,14 @@
 //! What a tag's name says, and which tags are a module's releases.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::Arc;
 
 use super::{ReleaseVersion, TagFamily};
 use crate::channel::is_track;
 use crate::version::Version;
+
+/// The id of a git object, in hexadecimal. It is shared, since a lookup holds several for each of many thousands of tags.
+pub type ObjectId = Arc<str>;
 
 /// The name of a release, taken apart.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -132,7 +136,7 @@ pub struct Candidate {
     /// `None` for a branch, a commit, and a tag such as `tf-manual`.
     pub tag: Option<TagName>,
     /// In a registry it is not known until the release is read.
-    pub commit: Option<String>,
+    pub commit: Option<ObjectId>,
     /// Whether it is expected to move: a branch, or `3.6` beside `3.6-tf.1`.
     pub floating: bool,
 }
@@ -206,7 +210,7 @@ pub fn partition_tags<'a>(
 
 /// The tags of `family`, and those of every other prefix, each with the highest number first.
 pub(super) fn partition<'a>(
-    tags: impl IntoIterator<Item = (&'a str, &'a str)>,
+    tags: impl IntoIterator<Item = (&'a str, impl Into<ObjectId>)>,
     family: &TagFamily,
 ) -> (Vec<Candidate>, Vec<Candidate>) {
     let (mut own, mut others) = (Vec::new(), Vec::new());
@@ -223,7 +227,7 @@ pub(super) fn partition<'a>(
             kind: RefKind::Tag,
             name: name.to_owned(),
             tag: Some(tag),
-            commit: Some(commit.to_owned()),
+            commit: Some(commit.into()),
             floating: false,
         });
     }

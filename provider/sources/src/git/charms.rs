@@ -18,7 +18,7 @@ impl Repository {
         lookup: &FetchContext,
         at: &Ref,
     ) -> Result<Arc<Vec<String>>, Diagnostic> {
-        self.built_charms.get(&at.commit, || {
+        self.built_charms.get(&*at.commit, || {
             let cache = lookup.cache.conclusions();
             if let Some(names) = cache.get_json(CACHE_KIND, &at.commit) {
                 return Ok(names);

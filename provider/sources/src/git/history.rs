@@ -79,11 +79,11 @@ impl Repository {
         let default = self.default_branch(lookup)?;
         let branches = long_lived_branches(&refs, default.as_ref());
         let tip_refs = branches.iter().copied().chain(&refs.tags);
-        let mut wanted: Vec<&str> = tip_refs.map(|at| at.object.as_str()).collect();
+        let mut wanted: Vec<&str> = tip_refs.map(|at| &*at.object).collect();
         let tips = cache::digest(wanted.concat());
         let branches: Vec<(&str, &str)> = branches
             .iter()
-            .map(|branch| (branch.name.as_str(), branch.commit.as_str()))
+            .map(|branch| (branch.name.as_str(), &*branch.commit))
             .collect();
         let default = default.as_ref().map(|branch| branch.name.as_str());
         let open = |stored: StoredGraph| KnownHistory {

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
+use tracks_domain::release::ObjectId;
 use tracks_domain::text::count;
 use tracks_domain::{Diagnostic, Rule};
 
@@ -24,9 +25,9 @@ const FETCH_SIZE: &str = "fetch-size";
 pub enum ModuleContent {
     NoModule,
     /// A digest of the names and contents of the Terraform files, and of nothing else in the directory.
-    Module(String),
+    Module(Arc<str>),
     /// With the reason, as a clause.
-    Unreachable(String),
+    Unreachable(Box<str>),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -36,18 +37,18 @@ pub struct IndexEntry {
     /// That of the commit.
     pub committed: Option<i64>,
     /// The first parent of the commit.
-    pub parent: Option<String>,
+    pub parent: Option<ObjectId>,
     pub content: ModuleContent,
 }
 
 /// By [`Ref::object`]. An id names its content for ever, so an entry never goes stale.
-pub type ModuleIndex = foldhash::HashMap<String, IndexEntry>;
+pub type ModuleIndex = foldhash::HashMap<ObjectId, IndexEntry>;
 
 /// Each field is read from the cache on first use. A lookup whose verdicts are cached never needs `manifests`.
 #[derive(Default)]
 pub(super) struct IndexCache {
     index: Option<Arc<ModuleIndex>>,
-    manifests: Option<BTreeMap<String, Manifest>>,
+    manifests: Option<BTreeMap<Arc<str>, Manifest>>,
 }
 
 impl Repository {
@@ -209,7 +210,7 @@ impl Repository {
             if let Some(ModuleContent::Module(digest)) =
                 index.get(&at.object).map(|entry| &entry.content)
             {
-                modules.insert(digest.as_str(), *at);
+                modules.insert(&**digest, *at);
             }
         }
         let manifests = self.manifests(lookup, directory, &modules)?;
@@ -232,6 +233,7 @@ impl Repository {
             self.name
         ));
         let key = self.index_cache(directory).1;
+        Arc::make_mut(index_cache.index.get_or_insert_default()).reserve(refs.len());
         for batch in refs.chunks(TREES_AT_ONCE) {
             for (at, found) in batch
                 .iter()
@@ -240,13 +242,13 @@ impl Repository {
                 let content = match found.manifest {
                     Ok(manifest) if manifest.is_empty() => ModuleContent::NoModule,
                     Ok(manifest) => {
-                        let digest = manifest_digest(&manifest);
-                        index_cache
-                            .manifests(lookup, &key)
-                            .insert(digest.clone(), manifest);
+                        let manifests = index_cache.manifests(lookup, &key);
+                        let known = manifests.entry(manifest_digest(&manifest));
+                        let digest = known.key().clone();
+                        known.or_insert(manifest);
                         ModuleContent::Module(digest)
                     }
-                    Err(reason) => ModuleContent::Unreachable(reason),
+                    Err(reason) => ModuleContent::Unreachable(reason.into()),
                 };
                 Arc::make_mut(index_cache.index.get_or_insert_default()).insert(
                     at.object.clone(),
@@ -264,7 +266,7 @@ impl Repository {
 }
 
 impl IndexCache {
-    fn manifests(&mut self, lookup: &FetchContext, key: &str) -> &mut BTreeMap<String, Manifest> {
+    fn manifests(&mut self, lookup: &FetchContext, key: &str) -> &mut BTreeMap<Arc<str>, Manifest> {
         self.manifests.get_or_insert_with(|| {
             lookup
                 .cache
@@ -276,12 +278,12 @@ impl IndexCache {
 }
 
 /// A file name in git cannot hold a NUL, so no two manifests give the same text.
-fn manifest_digest(manifest: &Manifest) -> String {
+fn manifest_digest(manifest: &Manifest) -> Arc<str> {
     let mut text = String::new();
     for (name, id) in manifest {
         text += &format!("{name}\0{id}\0");
     }
-    cache::digest(text)[..32].to_owned()
+    cache::digest(text)[..32].into()
 }
 
 fn files(

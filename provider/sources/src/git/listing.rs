@@ -120,7 +120,7 @@ impl Repository {
         if !unlisted.is_empty() {
             let mut store = locked(&self.store);
             store.fetch_commits(lookup, &unlisted)?;
-            let ids: Vec<&str> = unlisted.iter().map(|at| at.object.as_str()).collect();
+            let ids: Vec<&str> = unlisted.iter().map(|at| &*at.object).collect();
             for (at, object) in unlisted.iter().zip(store.read(lookup, &ids)?) {
                 let listing = Listing {
                     date: objects::date(&object),
@@ -152,7 +152,7 @@ impl Repository {
                 objects::listing(&listing.files),
                 Box::new(blobs),
             )),
-            commit: at.commit.clone(),
+            commit: at.commit.to_string(),
             date: listing
                 .date
                 .and_then(|seconds| Timestamp::from_second(seconds).ok()),

@@ -32,6 +32,7 @@ pub use listing::Checkout;
 pub use refs::{Ref, RefKind, Refs};
 use store::ScratchRepository;
 use tracks_domain::Diagnostic;
+use tracks_domain::release::ObjectId;
 use tracks_domain::source::GitSource;
 pub use worktree::WorkTree;
 
@@ -51,7 +52,7 @@ pub struct Repository {
     bundles: Mutex<Option<blobs::BundleIndex>>,
     indexes: OncePerKey<Arc<Mutex<index::IndexCache>>>,
     /// The last few that were read, since many calls name one commit.
-    recent_checkouts: Mutex<Vec<(String, Checkout)>>,
+    recent_checkouts: Mutex<Vec<(ObjectId, Checkout)>>,
     history: Mutex<Option<history::KnownHistory>>,
     /// From the cache, and not yet compared with the refs.
     loaded_graph: Mutex<Option<history::StoredGraph>>,

@@ -4,6 +4,7 @@ use std::io::{BufRead, Read};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use tracks_domain::release::ObjectId;
 pub use tracks_domain::release::RefKind;
 use tracks_domain::source::{GitSource, split_revision};
 use tracks_domain::text::{self, quote};
@@ -32,8 +33,20 @@ pub struct Ref {
     /// Without `refs/tags/` or `refs/heads/`.
     pub name: String,
     /// An annotated tag's own id, else the commit's.
-    pub object: String,
-    pub commit: String,
+    pub object: ObjectId,
+    pub commit: ObjectId,
+}
+
+impl Ref {
+    /// A name that leads straight to a commit.
+    fn of_commit(name: &str, commit: &str) -> Self {
+        let commit = ObjectId::from(commit);
+        Self {
+            name: name.to_owned(),
+            object: commit.clone(),
+            commit,
+        }
+    }
 }
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
@@ -54,11 +67,8 @@ impl Refs {
     /// The commit, if `name` has the form of a full id in this repository. It need not exist.
     pub fn full_commit(&self, name: &str) -> Option<Ref> {
         let tip = self.tags.iter().chain(&self.branches).next()?;
-        (name.len() == tip.commit.len() && is_hex(name)).then(|| Ref {
-            name: name.to_owned(),
-            object: name.to_ascii_lowercase(),
-            commit: name.to_ascii_lowercase(),
-        })
+        (name.len() == tip.commit.len() && is_hex(name))
+            .then(|| Ref::of_commit(name, &name.to_ascii_lowercase()))
     }
 
     /// Reads the output of `ls-remote`. `HEAD` counts as a branch, under the name of the one it points to.
@@ -74,11 +84,7 @@ impl Refs {
         {
             let line = String::from_utf8_lossy(&bytes);
             let (id, name) = line.trim_end().split_once('\t').unwrap_or_default();
-            let entry = |name: &str| Ref {
-                name: name.to_owned(),
-                object: id.to_owned(),
-                commit: id.to_owned(),
-            };
+            let entry = |name: &str| Ref::of_commit(name, id);
             if name == "HEAD"
                 && let Some(branch) = id.strip_prefix("ref: refs/heads/")
             {
@@ -91,7 +97,7 @@ impl Refs {
                         if let Some(last) = refs.tags.last_mut()
                             && last.name == peeled
                         {
-                            last.commit = id.to_owned();
+                            last.commit = id.into();
                         }
                     }
                     None => refs.tags.push(entry(tag)),
@@ -236,11 +242,7 @@ impl Repository {
         let commit = self
             .find_commit(lookup, &revision, &start.commit)?
             .ok_or_else(|| not_found("Name a tag, a branch or a commit.".to_owned()))?;
-        let at = Ref {
-            name: reference.to_owned(),
-            object: commit.clone(),
-            commit,
-        };
+        let at = Ref::of_commit(reference, &commit);
         // An ancestor of a branch moves with the branch.
         let kind = if kind == RefKind::Branch {
             kind
@@ -279,14 +281,7 @@ impl Repository {
             (None, Some(branch)) => Ok((RefKind::Branch, branch.clone())),
             (None, None) if HEAD_NAMES.contains(&name) => Ok((RefKind::Branch, self.head(lookup)?)),
             (None, None) => match self.commit(lookup, &refs, name)? {
-                Some(commit) => Ok((
-                    RefKind::Commit,
-                    Ref {
-                        name: name.to_owned(),
-                        object: commit.clone(),
-                        commit,
-                    },
-                )),
+                Some(commit) => Ok((RefKind::Commit, Ref::of_commit(name, &commit))),
                 None => {
                     let hint = text::did_you_mean(
                         name,
@@ -331,7 +326,7 @@ impl Repository {
             return Ok(None);
         }
         let id = id.to_ascii_lowercase();
-        if tips().any(|commit| *commit == id) {
+        if tips().any(|commit| **commit == id) {
             return Ok(Some(id));
         }
         self.find_commit(lookup, &id, sample)

@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 
 use tracks_domain::Diagnostic;
+use tracks_domain::release::ObjectId;
 use tracks_domain::source::GitSource;
 use tracks_domain::text::count;
 
@@ -80,7 +81,7 @@ pub struct ScratchRepository {
     source: GitSource,
     folder: Option<PathBuf>,
     mode: FetchMode,
-    fetched: HashSet<String>,
+    fetched: HashSet<ObjectId>,
     /// Blobs that will probably be read. They come with the next fetch of blobs, if there is one.
     pub expected_blobs: BTreeSet<String>,
     /// Whether the server said that it ignores the filter, and so sent blobs that were not asked for.
@@ -173,7 +174,7 @@ impl ScratchRepository {
     ) -> Result<(), Diagnostic> {
         let wanted: BTreeSet<&str> = refs
             .iter()
-            .map(|at| at.object.as_str())
+            .map(|at| &*at.object)
             .filter(|id| !self.fetched.contains(*id))
             .collect();
         let wanted: Vec<&str> = wanted.into_iter().collect();
@@ -190,16 +191,15 @@ impl ScratchRepository {
         let fetch = self.fetch(lookup, &wanted, sample, Depth::OneCommit)?;
         if fetch.success {
             self.has_whole_commits |= fetch.complaint.contains("filtering not recognized");
-            self.fetched.extend(refs.iter().map(|at| at.commit.clone()));
-            self.fetched.extend(wanted.into_iter().map(str::to_owned));
-            Ok(())
         } else if fetch.complaint.contains("unadvertised") {
             self.fetch_history(lookup, sample)?;
-            self.fetched.extend(wanted.into_iter().map(str::to_owned));
-            Ok(())
         } else {
-            Err(refused(&self.source, &fetch.complaint))
+            return Err(refused(&self.source, &fetch.complaint));
         }
+        for at in refs {
+            self.fetched.extend([at.object.clone(), at.commit.clone()]);
+        }
+        Ok(())
     }
 
     /// Fetches the blobs that are not here yet, in one batch. `within` are the commits that hold them.
@@ -221,8 +221,8 @@ impl ScratchRepository {
         unfetched.extend(
             expected
                 .iter()
-                .filter(|id| !self.fetched.contains(*id))
-                .map(String::as_str),
+                .map(String::as_str)
+                .filter(|id| !self.fetched.contains(*id)),
         );
         let wanted = if self.has_whole_commits {
             self.missing(lookup, &unfetched)?
@@ -249,7 +249,7 @@ impl ScratchRepository {
             }
         }
         self.fetched
-            .extend(unfetched.into_iter().map(str::to_owned));
+            .extend(unfetched.into_iter().map(ObjectId::from));
         Ok(())
     }
 
@@ -382,7 +382,7 @@ impl ScratchRepository {
         let commit = parsed
             .success
             .then(|| String::from_utf8_lossy(&parsed.output).trim().to_owned());
-        self.fetched.extend(commit.clone());
+        self.fetched.extend(commit.as_deref().map(ObjectId::from));
         Ok(commit)
     }
 

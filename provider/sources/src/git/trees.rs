@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use tracks_domain::release::ObjectId;
 use tracks_domain::source::join_path;
 use tracks_domain::{Diagnostic, Rule};
 
@@ -21,7 +22,7 @@ pub(super) struct FoundModule {
     /// That of the commit.
     pub committed: Option<i64>,
     /// The first parent of the commit.
-    pub parent: Option<String>,
+    pub parent: Option<ObjectId>,
     /// Empty where there is no module. The error says why the files cannot be reached, as a clause.
     pub manifest: Result<Manifest, String>,
 }
@@ -82,7 +83,7 @@ impl Repository {
             found.push(FoundModule {
                 date: objects::date(&tips[&*at.object]).or(date),
                 committed: date,
-                parent: objects::header(commit, "parent").map(String::from),
+                parent: objects::header(commit, "parent").map(ObjectId::from),
                 manifest: Ok(Manifest::new()),
             });
         }

@@ -145,7 +145,7 @@ impl Repository {
             let jobs = jobs.flatten().cloned().collect();
             known.jobs.insert(tree.clone(), Arc::new(jobs));
         }
-        let commits = refs.iter().map(|at| at.commit.clone());
+        let commits = refs.iter().map(|at| at.commit.to_string());
         known.trees.extend(commits.zip(trees));
         Ok(())
     }

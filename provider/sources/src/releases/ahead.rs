@@ -5,7 +5,7 @@ use std::sync::Mutex;
 
 use tracks_domain::Diagnostic;
 use tracks_domain::config::Extent;
-use tracks_domain::release::{Candidates, ReleaseQuery, TagFamily, installed_version};
+use tracks_domain::release::{Candidates, ObjectId, ReleaseQuery, TagFamily, installed_version};
 use tracks_domain::source::{GitSource, RegistrySource, RemoteSource};
 use tracks_domain::version::Version;
 
@@ -56,7 +56,7 @@ fn from_git(
 ) -> Result<(), Diagnostic> {
     let repository = Repository::open(lookup, first);
     let refs = repository.refs(lookup)?;
-    let mut compared: BTreeMap<&str, BTreeMap<String, Ref>> = BTreeMap::new();
+    let mut compared: BTreeMap<&str, BTreeMap<ObjectId, Ref>> = BTreeMap::new();
     let mut opened = BTreeMap::new();
     let mut read_whole = HashSet::new();
     for query in queries {

@@ -7,8 +7,8 @@ use std::sync::{Arc, Mutex};
 use jiff::Timestamp;
 use tracks_domain::config::ModuleFiles;
 use tracks_domain::release::{
-    Candidate, Candidates, HistorySource, ModuleNames, RefKind, ReleaseMetadata, ReleaseQuery,
-    ReleaseSource, TagFamily, track_of_branch,
+    Candidate, Candidates, HistorySource, ModuleNames, ObjectId, RefKind, ReleaseMetadata,
+    ReleaseQuery, ReleaseSource, TagFamily, track_of_branch,
 };
 use tracks_domain::source::GitSource;
 use tracks_domain::{Diagnostic, Rule};
@@ -35,7 +35,7 @@ pub(super) struct GitReleases<'a> {
     /// Covers every tag too, once that is needed.
     whole_index: OnceCell<Arc<ModuleIndex>>,
     /// The objects whose modules have been fetched, where not all are read at once.
-    fetched: RefCell<HashSet<String>>,
+    fetched: RefCell<HashSet<ObjectId>>,
     reads_every_tag: bool,
     /// A search asks the same question of every tag.
     last_table: RefCell<Option<(SupportQuestion, Arc<SupportTable>)>>,

@@ -64,16 +64,14 @@ impl HistorySource for GitReleases<'_> {
             .branches
             .iter()
             .filter(|branch| is_long_lived_branch(&branch.name));
-        let mut ahead: Vec<&str> = branches.map(|branch| branch.commit.as_str()).collect();
+        let mut ahead: Vec<&str> = branches.map(|branch| &*branch.commit).collect();
         if ahead.contains(&commit) {
             return true;
         }
         let mut parents = HashMap::with_capacity(self.refs.tags.len());
         for tag in &self.refs.tags {
             let entry = self.index().get(&tag.object);
-            parents.extend(
-                entry.and_then(|entry| Some((tag.commit.as_str(), entry.parent.as_deref()?))),
-            );
+            parents.extend(entry.and_then(|entry| Some((&*tag.commit, entry.parent.as_deref()?))));
         }
         while let Some(reached) = ahead.pop() {
             if reached == commit {
@@ -135,7 +133,7 @@ impl HistorySource for GitReleases<'_> {
             Some(IndexEntry {
                 content: ModuleContent::Module(digest),
                 ..
-            }) => Some(digest),
+            }) => Some(digest.to_string()),
             _ => None,
         })
     }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use tracks_domain::config::{Extent, local_children};
 use tracks_domain::constraint::Constraint;
-use tracks_domain::release::{ReleaseQuery, TagFamily, installed_version};
+use tracks_domain::release::{ObjectId, ReleaseQuery, TagFamily, installed_version};
 use tracks_domain::source::{GitSource, RegistrySource, RemoteSource, join_path};
 use tracks_hcl::{Block, Module};
 
@@ -104,7 +104,7 @@ struct CachedModules<'a> {
     lookup: &'a FetchContext<'a>,
     repository: &'a Arc<Repository>,
     /// Each commit and directory that has been parsed.
-    seen: HashSet<(String, String)>,
+    seen: HashSet<(ObjectId, String)>,
 }
 
 impl CachedModules<'_> {

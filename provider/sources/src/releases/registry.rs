@@ -7,7 +7,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use tracks_domain::config::ModuleFiles;
 use tracks_domain::release::{
-    Candidate, Candidates, ChannelSupport, ReleaseMetadata, ReleaseQuery, ReleaseSource,
+    Candidate, Candidates, ChannelSupport, ObjectId, ReleaseMetadata, ReleaseQuery, ReleaseSource,
 };
 use tracks_domain::source::RegistrySource;
 use tracks_domain::text::quote;
@@ -81,7 +81,7 @@ impl<'a> RegistryReleases<'a> {
             }
             Err(error) => return Err(error),
         };
-        let commit = package.commit.clone();
+        let commit = package.commit.as_deref().map(ObjectId::from);
         let files: Arc<dyn ModuleFiles> = Arc::new(package);
         let support = ChannelSupport::of_module(
             &files,

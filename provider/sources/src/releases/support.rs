@@ -190,7 +190,7 @@ impl SupportTable {
         let unreadable =
             |reason: String| Progress::Done(Arc::new(ChannelSupport::unreadable(reason)));
         let mut key = match self.content(&self.directory, at) {
-            Some(ModuleContent::Module(digest)) => Cow::from(digest),
+            Some(ModuleContent::Module(digest)) => Cow::from(&**digest),
             Some(ModuleContent::Unreachable(reason)) => return unreadable(reason.to_string()),
             Some(ModuleContent::NoModule) | None => return Progress::NoModule,
         };

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use tracks_domain::release::{
-    Candidate, Candidates, History, ReleaseQuery, TagFamily, TrackBranch,
+    Candidate, Candidates, History, ObjectId, ReleaseQuery, TagFamily, TrackBranch,
 };
 use tracks_domain::source::GitSource;
 
@@ -33,7 +33,7 @@ pub(super) struct TagsKey {
 }
 
 /// The module's directory, the question, and the pinned object.
-type TableKey = (String, SupportQuestion, Option<String>);
+type TableKey = (String, SupportQuestion, Option<ObjectId>);
 
 impl Tags {
     pub fn get(
@@ -43,9 +43,6 @@ impl Tags {
         family: &TagFamily,
         history: Option<&History>,
     ) -> Arc<Self> {
-        fn names_and_commits(refs: &[Ref]) -> impl Iterator<Item = (&str, &str)> {
-            refs.iter().map(|at| (at.name.as_str(), at.commit.as_str()))
-        }
         let key = TagsKey {
             repository: RepositoryKey::of(source),
             refs: std::ptr::from_ref(refs).addr(),
@@ -53,7 +50,9 @@ impl Tags {
             is_ordered_by_history: history.is_some(),
         };
         lookup.releases.tags.get(&key, || {
-            let mut candidates = Candidates::of_family(names_and_commits(&refs.tags), family);
+            let tags = refs.tags.iter().map(|at| (&*at.name, at.commit.clone()));
+            let branches = refs.branches.iter().map(|at| (&*at.name, &*at.commit));
+            let mut candidates = Candidates::of_family(tags, family);
             if let Some(history) = history {
                 candidates.order_by(history);
             }
@@ -61,7 +60,7 @@ impl Tags {
                 is_one_sequence: candidates.other_prefixes.is_empty()
                     && !candidates.mixes_schemes(|_| true),
                 candidates,
-                track_branches: TrackBranch::among(names_and_commits(&refs.branches)),
+                track_branches: TrackBranch::among(branches),
                 positions: refs
                     .tags
                     .iter()

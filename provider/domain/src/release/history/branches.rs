@@ -44,7 +44,7 @@ impl Candidate {
             kind: RefKind::Branch,
             name: name.to_owned(),
             tag: None,
-            commit: Some(commit.to_owned()),
+            commit: Some(commit.into()),
             floating: true,
         }
     }
