@@ -86,6 +86,7 @@ pub fn select_among(
         .filter(|candidate| source.may_hold_module(candidate) && query.range.contains(candidate))
         .collect();
     prefer_exact_spelling(query, &mut order);
+    newer.reserve(order.len());
     let mut a_tag_fits = false;
     for candidate in order {
         if let Some(reason) = exclusion(source, query, candidate, now)? {

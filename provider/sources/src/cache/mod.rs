@@ -7,7 +7,7 @@
 mod upkeep;
 
 use std::fs;
-use std::io::{self, Read, Write};
+use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -27,15 +27,36 @@ pub fn digest(content: impl AsRef<[u8]>) -> String {
     hex::encode(Sha256::digest(content))
 }
 
-/// Covers the entry's name too, so an intact file in the wrong place is a miss.
-fn checksum_line(key: &str, content: &[u8]) -> String {
-    hex::encode(
-        Sha256::new()
-            .chain_update(key)
-            .chain_update([0])
-            .chain_update(content)
-            .finalize(),
-    ) + "\n"
+/// Passes an entry's content on, and works out its checksum. That covers the key too, so an intact file in the wrong
+/// place is a miss.
+struct Checksummed<W> {
+    hasher: Sha256,
+    destination: W,
+}
+
+impl<W> Checksummed<W> {
+    fn new(key: &str, destination: W) -> Self {
+        Self {
+            hasher: Sha256::new().chain_update(key).chain_update([0]),
+            destination,
+        }
+    }
+
+    fn line(&self) -> String {
+        hex::encode(self.hasher.clone().finalize()) + "\n"
+    }
+}
+
+impl<W: Write> Write for Checksummed<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let written = self.destination.write(bytes)?;
+        self.hasher.update(&bytes[..written]);
+        Ok(written)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.destination.flush()
+    }
 }
 
 pub struct Cache {
@@ -73,7 +94,9 @@ impl Cache {
         file.read_exact(&mut line).ok()?;
         file.read_to_end(&mut content).ok()?;
         upkeep::mark_as_used(&file);
-        (line == checksum_line(key, &content).as_bytes()).then_some(content)
+        let mut checksum = Checksummed::new(key, io::sink());
+        checksum.write_all(&content).ok()?;
+        (line == checksum.line().as_bytes()).then_some(content)
     }
 
     /// Whether there is an entry, which may still turn out to be damaged.
@@ -87,7 +110,7 @@ impl Cache {
         if let Some(root) = &self.root
             && self.read(kind, key).is_none_or(|kept| kept != content)
         {
-            write(&root.join(kind), key, content).ok();
+            write(&root.join(kind), key, |file| file.write_all(content)).ok();
         }
     }
 
@@ -100,10 +123,26 @@ impl Cache {
             self.put(kind, key, &content);
         }
     }
+
+    /// As [`Self::put_json`], for a large value that is known to have changed. Its text is never in memory as a whole.
+    pub fn replace_json(&self, kind: &str, key: &str, value: &impl Serialize) {
+        if let Some(root) = &self.root {
+            write(&root.join(kind), key, |file| {
+                Ok(serde_json::to_writer(file, value)?)
+            })
+            .ok();
+        }
+    }
 }
 
+type EntryWriter<'a> = BufWriter<Checksummed<&'a fs::File>>;
+
 /// Folders and files are the user's alone, since they hold the code of private modules.
-fn write(folder: &Path, key: &str, content: &[u8]) -> io::Result<()> {
+fn write(
+    folder: &Path,
+    key: &str,
+    write_content: impl FnOnce(&mut EntryWriter) -> io::Result<()>,
+) -> io::Result<()> {
     let mut file = tempfile::NamedTempFile::new_in(folder).or_else(|_| {
         let mut builder = fs::DirBuilder::new();
         #[cfg(unix)]
@@ -111,8 +150,12 @@ fn write(folder: &Path, key: &str, content: &[u8]) -> io::Result<()> {
         builder.recursive(true).create(folder)?;
         tempfile::NamedTempFile::new_in(folder)
     })?;
-    file.write_all(checksum_line(key, content).as_bytes())?;
-    file.write_all(content)?;
+    file.seek(SeekFrom::Start(CHECKSUM_LINE_BYTES as u64))?;
+    let mut writer = BufWriter::with_capacity(64 << 10, Checksummed::new(key, file.as_file()));
+    write_content(&mut writer)?;
+    let line = writer.into_inner()?.line();
+    file.rewind()?;
+    file.write_all(line.as_bytes())?;
     file.persist(folder.join(digest(key)))?;
     Ok(())
 }

@@ -112,8 +112,20 @@ impl Repository {
         within: &[&Ref],
         read: impl FnOnce(&Blobs) -> T,
     ) -> Result<T, Diagnostic> {
+        self.with_fetched_blobs(lookup, ids, &BTreeSet::new(), within, read)
+    }
+
+    /// As [`Self::with_blobs`], for a caller that knows that the cache lacks `uncached`.
+    pub(super) fn with_fetched_blobs<T>(
+        &self,
+        lookup: &FetchContext,
+        ids: &[&str],
+        uncached: &BTreeSet<&str>,
+        within: &[&Ref],
+        read: impl FnOnce(&Blobs) -> T,
+    ) -> Result<T, Diagnostic> {
         let mut missing: BTreeSet<&str> = ids.iter().copied().collect();
-        let mut found = self.cached_blobs(lookup, &missing)?;
+        let mut found = self.cached_blobs(lookup, &(&missing - uncached))?;
         missing.retain(|id| !found.contains_key(*id));
         if missing.is_empty() {
             return Ok(read(&found));

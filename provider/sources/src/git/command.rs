@@ -159,9 +159,9 @@ impl<'a> Git<'a> {
         Ok(self)
     }
 
-    pub fn read<T: Send + 'static>(
+    pub fn read<T>(
         self,
-        read: impl FnOnce(&mut dyn BufRead) -> Result<T, Diagnostic> + Send + 'static,
+        read: impl FnOnce(&mut dyn BufRead) -> Result<T, Diagnostic>,
     ) -> Result<Finished<T>, Diagnostic> {
         let finished = process::run(
             self.lookup,

@@ -97,14 +97,19 @@ impl Repository {
         let mut uncached = blob_ids(&manifests);
         uncached.retain(|id| !self.is_blob_cached(lookup, id));
         locked(&self.store).fetch_blobs(lookup, &uncached, &within)?;
+        let mut uncached = BTreeSet::from_iter(uncached);
         let mut batches: Vec<_> = manifests.chunks(MODULES_AT_ONCE).collect();
         while let Some(batch) = batches.pop() {
-            let taken = self.with_blobs(lookup, &blob_ids(batch), &within, |blobs| {
+            let ids = blob_ids(batch);
+            let taken = self.with_fetched_blobs(lookup, &ids, &uncached, &within, |blobs| {
                 let taken = parallel::map(batch, parallel::cores(), |(digest, manifest)| {
                     take(digest, files(blobs, manifest))
                 });
                 taken.into_iter().collect::<Result<(), Diagnostic>>()
             });
+            for id in ids {
+                uncached.remove(id);
+            }
             match taken {
                 Ok(taken) => taken?,
                 // One release that is too large does not stop the lookup.
@@ -169,8 +174,8 @@ impl Repository {
             }
         }
         let conclusions = lookup.cache.conclusions();
-        conclusions.put_json("manifests", &key, index_cache.manifests(lookup, &key));
-        conclusions.put_json("index", &key, &index_cache.index);
+        conclusions.replace_json("manifests", &key, index_cache.manifests(lookup, &key));
+        conclusions.replace_json("index", &key, &index_cache.index);
         result
     }
 

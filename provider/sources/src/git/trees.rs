@@ -3,15 +3,16 @@
 //! The search in each commit goes as far as the objects at hand allow, and then names the one that it lacks. All of those
 //! are read in one batch, and the searches go on. So the cost does not depend on what else the commits hold.
 
-use std::collections::{BTreeSet, HashMap};
+use std::borrow::Cow;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use tracks_domain::release::ObjectId;
 use tracks_domain::source::join_path;
 use tracks_domain::{Diagnostic, Rule};
 
 use super::{Ref, Repository, locked, objects};
-use crate::FetchContext;
 use crate::package::{EntryKind, PathError, PathPart, follow_links, is_glob};
+use crate::{FetchContext, parallel};
 
 /// The name and blob of each Terraform file of a module.
 pub(super) type Manifest = Vec<(String, String)>;
@@ -67,8 +68,18 @@ impl Repository {
             .flat_map(|at| [&*at.object, &*at.commit])
             .collect();
         let ids = Vec::from_iter(ids);
-        let contents = locked(&self.store).read(lookup, &ids)?;
+        let store = locked(&self.store);
+        // git finds a plain directory by itself, which saves reading the trees on the way there.
+        let mut found_by_git = Ok(Vec::new());
+        let is_plain = !directory.is_empty() && !is_glob(directory);
+        let find = || found_by_git = store.find_directories(lookup, refs, directory);
+        let contents = parallel::beside(is_plain.then_some(find), || store.read(lookup, &ids))?;
+        drop(store);
+        let found_by_git = found_by_git?;
         let tips: HashMap<&str, Vec<u8>> = ids.into_iter().zip(contents).collect();
+        // A parent is mostly another of the commits, whose id it then shares.
+        let commits: HashSet<ObjectId> = refs.iter().map(|at| at.commit.clone()).collect();
+        let shared = |id: Cow<str>| commits.get(&*id).cloned().unwrap_or_else(|| id.into());
         let mut found = Vec::new();
         let mut searches = Vec::new();
         for (position, at) in refs.iter().enumerate() {
@@ -83,7 +94,7 @@ impl Repository {
             found.push(FoundModule {
                 date: objects::date(&tips[&*at.object]).or(date),
                 committed: date,
-                parent: objects::header(commit, "parent").map(ObjectId::from),
+                parent: objects::header(commit, "parent").map(shared),
                 manifest: Ok(Manifest::new()),
             });
         }
@@ -92,7 +103,11 @@ impl Repository {
             let mut trees = BTreeSet::new();
             let mut links = BTreeSet::new();
             for (position, root) in std::mem::take(&mut searches) {
-                match at_hand.manifest(&root, directory) {
+                let manifest = match found_by_git.get(position) {
+                    Some(Some(tree)) => at_hand.files(&root, directory, tree),
+                    _ => at_hand.manifest(&root, directory),
+                };
+                match manifest {
                     Ok(manifest) => found[position].manifest = Ok(manifest),
                     Err(Stop::Failed(PathError::Unreachable(reason))) => {
                         found[position].manifest = Err(reason)
@@ -213,11 +228,16 @@ impl Objects {
         let Some((None, tree)) = self.entry(root, &directory)? else {
             return Ok(Manifest::new());
         };
-        if !self.module_entries.contains_key(&tree) {
-            let listed = self.list(&tree, tracks_hcl::is_module_file)?;
-            self.module_entries.insert(tree.clone(), listed);
+        self.files(root, &directory, &tree)
+    }
+
+    /// The Terraform files of `tree`, which is `directory` in `root`.
+    fn files(&mut self, root: &str, directory: &str, tree: &str) -> Result<Manifest, Stop> {
+        if !self.module_entries.contains_key(tree) {
+            let listed = self.list(tree, tracks_hcl::is_module_file)?;
+            self.module_entries.insert(tree.to_owned(), listed);
         }
-        let entries = self.module_entries[&tree].clone();
+        let entries = self.module_entries[tree].clone();
         let mut unread_links = Vec::new();
         for (_, (kind, id)) in &entries {
             if *kind == Some(EntryKind::Link) && !self.links.contains_key(id) {
@@ -232,7 +252,7 @@ impl Objects {
             match kind {
                 Some(EntryKind::File) => manifest.push((name, id)),
                 Some(EntryKind::Link) => {
-                    let path = join_path(&directory, &name).unwrap_or_default();
+                    let path = join_path(directory, &name).unwrap_or_default();
                     let target = self.resolve(root, &path)?;
                     let Some((Some(_), id)) = self.entry(root, &target)? else {
                         return Err(PathError::at(&path, "is a link to no file").into());

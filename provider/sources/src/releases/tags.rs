@@ -19,7 +19,7 @@ pub(super) struct Tags {
     pub is_one_sequence: bool,
     pub track_branches: Vec<TrackBranch>,
     /// The position of each tag among the repository's refs, by name.
-    positions: foldhash::HashMap<String, usize>,
+    positions: foldhash::HashMap<Box<str>, usize>,
     pub tables: Mutex<HashMap<TableKey, Arc<SupportTable>>>,
 }
 
@@ -64,7 +64,7 @@ impl Tags {
                 positions: refs
                     .tags
                     .iter()
-                    .map(|tag| tag.name.clone())
+                    .map(|tag| tag.name.as_str().into())
                     .zip(0..)
                     .collect(),
                 tables: Mutex::default(),
@@ -73,7 +73,7 @@ impl Tags {
     }
 
     pub fn reference<'r>(&self, refs: &'r Refs, tag: &Candidate) -> Option<&'r Ref> {
-        refs.tags.get(*self.positions.get(&tag.name)?)
+        refs.tags.get(*self.positions.get(&*tag.name)?)
     }
 
     pub fn all_refs<'r>(&self, refs: &'r Refs) -> Vec<&'r Ref> {

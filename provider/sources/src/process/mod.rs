@@ -1,11 +1,13 @@
 //! Runs other programs so that they can neither prompt nor outlive a lookup.
 
+mod pipes;
+
 use std::collections::BTreeMap;
-use std::io::{self, BufRead, Read, Write};
+use std::io::{self, BufRead, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, mpsc};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
@@ -14,9 +16,6 @@ use tracks_domain::{Diagnostic, Rule};
 
 use crate::FetchContext;
 use crate::once::locked;
-
-/// Enough of a program's standard error to explain a failure.
-const COMPLAINT_BYTES: u64 = 64 << 10;
 
 /// `ENXIO`, with which `/dev/tty` refuses a process that has no terminal.
 #[cfg(unix)]
@@ -108,13 +107,13 @@ pub enum Isolation {
 }
 
 /// Runs `command` with `input`, and hands its output to `read`. `waiting_for` is named if time runs out.
-pub fn run<T: Send + 'static>(
+pub fn run<T>(
     lookup: &FetchContext,
     waiting_for: &str,
     command: Command,
     isolation: Isolation,
     input: Vec<u8>,
-    read: impl FnOnce(&mut dyn BufRead) -> Result<T, Diagnostic> + Send + 'static,
+    read: impl FnOnce(&mut dyn BufRead) -> Result<T, Diagnostic>,
 ) -> Result<Finished<T>, Failed> {
     let shown = log::log_enabled!(log::Level::Debug).then(|| describe(&command, waiting_for));
     let started = Instant::now();
@@ -145,13 +144,13 @@ fn describe(command: &Command, waiting_for: &str) -> String {
     words.join(" ")
 }
 
-fn run_to_end<T: Send + 'static>(
+fn run_to_end<T>(
     lookup: &FetchContext,
     waiting_for: &str,
     mut command: Command,
     isolation: Isolation,
     input: Vec<u8>,
-    read: impl FnOnce(&mut dyn BufRead) -> Result<T, Diagnostic> + Send + 'static,
+    read: impl FnOnce(&mut dyn BufRead) -> Result<T, Diagnostic>,
 ) -> Result<Finished<T>, Failed> {
     lookup.remaining(waiting_for).map_err(Failed::Ended)?;
     command
@@ -164,19 +163,15 @@ fn run_to_end<T: Send + 'static>(
         .stderr(Stdio::piped());
     let running = Running::start(command, isolation).map_err(Failed::Start)?;
     let mut child = locked(&running.child);
-    // No thread is joined: a daemon that the program started, such as ssh's control master, can hold a pipe open.
     if let Some(mut stdin) = child.stdin().take() {
         thread::spawn(move || stdin.write_all(&input));
     }
-    let complaint = child.stderr().take().map(lines_in_background);
+    let complaint = child.stderr().take().map(pipes::lines_in_background);
     let stdout = child.stdout().take();
     drop(child);
     let stdout = stdout.ok_or_else(|| Failed::Start(io::ErrorKind::BrokenPipe.into()))?;
-    let output = in_background(move || read(&mut io::BufReader::with_capacity(64 << 10, stdout)));
+    let output = read(&mut pipes::Output::new(*lookup, stdout));
     let left = || lookup.remaining(waiting_for).map_err(Failed::Ended);
-    let output = output
-        .recv_timeout(left()?)
-        .unwrap_or_else(|_| Err(lookup.timed_out(waiting_for)));
     left()?;
     let output = output.map_err(Failed::Ended)?;
     let mut pause = Duration::from_micros(20);
@@ -204,32 +199,6 @@ fn run_to_end<T: Send + 'static>(
         output,
         complaint,
     })
-}
-
-/// The first [`COMPLAINT_BYTES`] of `stream`, a line at a time. The rest is dropped.
-fn lines_in_background(mut stream: impl Read + Send + 'static) -> mpsc::Receiver<String> {
-    let (sender, receiver) = mpsc::channel();
-    thread::spawn(move || {
-        for line in io::BufReader::new(stream.by_ref().take(COMPLAINT_BYTES))
-            .split(b'\n')
-            .map_while(Result::ok)
-        {
-            sender
-                .send(String::from_utf8_lossy(&line).into_owned() + "\n")
-                .ok();
-        }
-        drop(sender);
-        io::copy(&mut stream, &mut io::sink())
-    });
-    receiver
-}
-
-fn in_background<T: Send + 'static>(
-    work: impl FnOnce() -> T + Send + 'static,
-) -> mpsc::Receiver<T> {
-    let (sender, receiver) = mpsc::channel();
-    thread::spawn(move || sender.send(work()).is_ok());
-    receiver
 }
 
 /// A CI job has none, so there no program needs a session of its own to be kept from it.
