@@ -23,9 +23,11 @@ lint: fuzz/Cargo.lock ## Check the format, and run clippy
 docs: cli ## Write the reference pages from the schema and examples/
 	TRACKS_WRITE_DOCS=1 cargo test --locked --workspace --test acceptance docs::reference
 
-bench: cli ## Measure speed and memory (ONLY=name runs one group)
+# Linked statically, as a release is.
+bench: cli ## Measure speed and memory (ONLY=name runs one group, TARGET=name builds for that Rust target)
 	scripts/tools.sh terraform-provider-null
-	cargo bench --locked --bench speed -- $(ONLY)
+	RUSTFLAGS="$(RUSTFLAGS) -C target-feature=+crt-static" cargo bench --locked --bench speed \
+		--target $(or $(TARGET),host-tuple) -- $(ONLY)
 
 fuzz: fuzz/Cargo.lock ## Fuzz each parser for FUZZ_SECONDS, by default 60 (ONLY=name runs one)
 	scripts/fuzz.sh $(or $(FUZZ_SECONDS),60) $(ONLY)

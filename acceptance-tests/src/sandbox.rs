@@ -190,17 +190,24 @@ impl Sandbox {
         )
     }
 
-    /// Runs the provider's command line with a terminal as its standard error, and returns what that was sent.
+    /// Runs the provider's command line on a terminal, and returns what that was sent. Standard output is dropped.
     pub fn tracks_on_terminal(&self, arguments: &[&str]) -> String {
         use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
         let screen =
             openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC).unwrap();
         grantpt(&screen).and_then(|()| unlockpt(&screen)).unwrap();
         let name = ptsname(&screen, Vec::new()).unwrap().into_string().unwrap();
-        let terminal = fs::File::options().write(true).open(name).unwrap();
+        let terminal = fs::File::options()
+            .read(true)
+            .write(true)
+            .open(name)
+            .unwrap();
         let mut child = self
-            .command(provider())
+            .command("setsid")
+            .args(["--ctty", "--wait"])
+            .arg(provider())
             .args(arguments)
+            .stdin(terminal.try_clone().unwrap())
             .stdout(Stdio::null())
             .stderr(terminal)
             .spawn()

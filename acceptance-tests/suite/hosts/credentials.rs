@@ -95,3 +95,18 @@ fn a_program_that_waits_for_a_person_is_ended() {
         .env("GIT_ASKPASS", "ask");
     sandbox.tracks(&resolve).exits(2).says("The limit of 1s");
 }
+
+#[test]
+fn no_program_that_git_starts_can_reach_the_terminal() {
+    let (server, repository) = (private_host(), two_tracks());
+    let mut sandbox = Sandbox::default();
+    sandbox
+        .stand_in(
+            "ask",
+            &format!("echo 'Type here:' >/dev/tty\ntouch asked\n{ASK}"),
+        )
+        .env("GIT_ASKPASS", "ask");
+    let shown = sandbox.tracks_on_terminal(&["resolve", &source(&server, &repository)]);
+    assert!(sandbox.path("asked").exists());
+    assert!(!shown.contains("Type here:"), "{shown}");
+}

@@ -4,6 +4,7 @@ mod busy;
 mod cache;
 mod credentials;
 mod requests;
+mod warm;
 
 use tracks_acceptance::module::validating;
 use tracks_acceptance::server::{Request, Response, Server};
@@ -18,6 +19,10 @@ fn two_tracks() -> Repository {
 
 fn source(server: &Server, repository: &Repository) -> String {
     git_host::source(&server.url(), repository.path(), "terraform")
+}
+
+fn call(name: &str, source: &str, rest: &str) -> String {
+    format!("module {name:?} {{\n  source = {source:?}\n  {rest}\n}}\n")
 }
 
 fn body_has(request: &Request, text: &str) -> bool {

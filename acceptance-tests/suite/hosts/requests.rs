@@ -4,10 +4,6 @@ use tracks_acceptance::module::defaulting;
 
 use super::*;
 
-fn call(name: &str, source: &str, rest: &str) -> String {
-    format!("module {name:?} {{\n  source = {source:?}\n  {rest}\n}}\n")
-}
-
 /// `v1.0.0` to `v3.9.0`, each with a child. From `v2.5.0` the variable `size` is gone.
 fn plain_module() -> Repository {
     Repository::new((10..40).map(|number| {

@@ -91,7 +91,7 @@ impl ReleaseOutput {
             ),
             evidence: release.verdict.evidence,
 
-            tracks: release.verdict.tracks.clone(),
+            tracks: release.verdict.tracks.to_vec(),
             floating: release.candidate.floating,
         }
     }

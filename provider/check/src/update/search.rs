@@ -86,7 +86,11 @@ impl<'a> Search<'a> {
         let own_track = branch.name.strip_prefix("track/");
         let mut names = Vec::new();
         if self.current.is_on_another_track {
-            let old_tracks = self.current.release.iter().flat_map(|r| &r.verdict.tracks);
+            let old_tracks = self
+                .current
+                .release
+                .iter()
+                .flat_map(|r| r.verdict.tracks.iter());
             let stems = old_tracks.filter_map(|old| branch.name.strip_suffix(old.as_str()));
             names.extend(stems.map(|stem| format!("{stem}{track}")));
         }

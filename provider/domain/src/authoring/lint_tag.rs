@@ -50,7 +50,7 @@ fn check_track(
         .map(|track| variable.accepts_track(track))
         .collect();
     let is_rejected = verdicts.iter().all(|verdict| *verdict == Ok(false));
-    let accepted = &snapshot.support.accepted;
+    let accepted = &*snapshot.support.accepted;
     let only = if accepted.is_empty() {
         String::new()
     } else {

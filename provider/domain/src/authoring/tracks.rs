@@ -76,7 +76,7 @@ impl Comparison<'_> {
         }
         let variable = &options.channel_variable;
         if accepts_fewer && bump < Bump::Major {
-            let accepted = &self.to.support.accepted;
+            let accepted = &*self.to.support.accepted;
             let what = if accepted.is_empty() {
                 "accepts fewer tracks".to_owned()
             } else {

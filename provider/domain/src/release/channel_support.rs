@@ -39,7 +39,7 @@ pub enum ValidationResult {
 pub struct ChannelSupport {
     pub validation: ValidationResult,
     /// The tracks that the conditions were seen to accept.
-    pub accepted: Vec<String>,
+    pub accepted: Arc<Vec<String>>,
     /// Whether they also accept tracks that they do not name, as a range does.
     pub open_ended: bool,
     pub default_track: Option<String>,
@@ -131,9 +131,7 @@ impl ChannelSupport {
         if !same_result || (channel.is_none() && !same_tracks) {
             return Self::unreadable(SET_THE_CLI.to_owned());
         }
-        terraform
-            .accepted
-            .retain(|track| opentofu.accepted.contains(track));
+        Arc::make_mut(&mut terraform.accepted).retain(|track| opentofu.accepted.contains(track));
         terraform.open_ended &= opentofu.open_ended;
         terraform
     }
@@ -193,7 +191,7 @@ impl ChannelSupport {
         if let Some(track) = &channel.track
             && !self.accepted.contains(track)
         {
-            self.accepted.push(track.clone());
+            Arc::make_mut(&mut self.accepted).push(track.clone());
         }
     }
 
@@ -217,7 +215,7 @@ impl ChannelSupport {
             let others = probe_other_tracks(variable, &track, &format!("/{risk}"));
             self.open_ended |= others.any_passes;
             if let Some(rejection) = others.rejection {
-                self.accepted.push(track);
+                Arc::make_mut(&mut self.accepted).push(track);
                 first_rejection.get_or_insert(rejection);
             }
         }
@@ -327,7 +325,7 @@ mod tests {
         ] {
             let support = read(condition, "4.0/stable");
             assert_eq!(
-                (support.validation, support.accepted),
+                (support.validation, support.accepted.to_vec()),
                 (
                     ValidationResult::Rejects(Some("No.".into())),
                     vec!["3.6".into(), "3.7".into()]

@@ -64,7 +64,7 @@ fn best_by_track(
     ranked.sort_by_key(|(rank, _)| *rank);
     let mut by_track = BTreeMap::new();
     for (_, release) in ranked {
-        for track in &release.verdict.tracks {
+        for track in release.verdict.tracks.iter() {
             by_track
                 .entry(track.clone())
                 .or_insert_with(|| release.clone());

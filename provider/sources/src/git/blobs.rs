@@ -209,3 +209,21 @@ impl Repository {
         });
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn recent_blobs_stay_within_their_limit() {
+        let mut recent = RecentBlobs::default();
+        let mut add = |id: &str, bytes| {
+            recent.add(&Blobs::from([(id.to_owned(), vec![0; bytes])]));
+            ["a", "b", "c", "d"].map(|id| recent.get(&[id]).is_some())
+        };
+        assert_eq!(add("a", RECENT_BYTES / 2), [true, false, false, false]);
+        assert_eq!(add("b", 1), [true, true, false, false]);
+        assert_eq!(add("c", RECENT_BYTES), [true, true, false, false]);
+        assert_eq!(add("d", RECENT_BYTES / 2), [false, false, false, true]);
+    }
+}

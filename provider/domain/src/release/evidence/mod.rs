@@ -10,6 +10,8 @@ mod validation;
 
 pub use history::Provenance;
 pub(super) use history::{is_vendored, may_have_tracks};
+use std::sync::Arc;
+
 use serde::Serialize;
 pub use tag_number::tracks_of_version;
 
@@ -46,7 +48,7 @@ impl EvidenceKind {
 
 struct Evidence {
     kind: EvidenceKind,
-    tracks: Vec<String>,
+    tracks: Arc<Vec<String>>,
     /// Whether it speaks for the query's channel. `None` where that cannot be told.
     supports: Option<bool>,
 }
@@ -61,7 +63,7 @@ impl Evidence {
         };
         Self {
             kind,
-            tracks: vec![track],
+            tracks: Arc::new(vec![track]),
             supports,
         }
     }
@@ -85,7 +87,7 @@ pub struct Verdict {
     pub compatibility: Compatibility,
     pub evidence: EvidenceKind,
     /// The tracks that the evidence names.
-    pub tracks: Vec<String>,
+    pub tracks: Arc<Vec<String>>,
 }
 
 impl Verdict {
@@ -123,7 +125,7 @@ fn judge(evidence: &[Evidence]) -> Verdict {
         return Verdict {
             compatibility: Compatibility::Unknown,
             evidence: EvidenceKind::None,
-            tracks: Vec::new(),
+            tracks: Arc::default(),
         };
     };
     let compatibility = match (first.kind, first.supports) {

@@ -1,0 +1,126 @@
+//! A warm run asks at once all the remotes that the last run needed, and trusts none of that run's answers.
+
+use std::sync::{Arc, Condvar, Mutex};
+use std::time::Duration;
+
+use tracks_acceptance::registry::Registry;
+
+use super::*;
+
+/// Holds the first request to each of several parties until all of them have been asked.
+#[derive(Clone, Default)]
+struct Rendezvous(Arc<(Mutex<Parties>, Condvar)>);
+
+#[derive(Default)]
+struct Parties {
+    awaited: Vec<&'static str>,
+    has_given_up: bool,
+}
+
+impl Rendezvous {
+    fn expect(&self, parties: &[&'static str]) {
+        self.0.0.lock().unwrap().awaited = parties.to_vec();
+    }
+
+    fn arrive(&self, party: &str) {
+        let (parties, changed) = &*self.0;
+        let mut parties = parties.lock().unwrap();
+        parties.awaited.retain(|other| *other != party);
+        changed.notify_all();
+        let is_waiting = |parties: &mut Parties| !parties.awaited.is_empty();
+        let (mut parties, wait) = changed
+            .wait_timeout_while(parties, Duration::from_secs(30), is_waiting)
+            .unwrap();
+        if wait.timed_out() {
+            parties.has_given_up = true;
+            parties.awaited.clear();
+        }
+    }
+
+    fn all_have_met(&self) -> bool {
+        let parties = self.0.0.lock().unwrap();
+        parties.awaited.is_empty() && !parties.has_given_up
+    }
+
+    fn git_host(&self, party: &'static str) -> Server {
+        let rendezvous = self.clone();
+        Server::new(move |request| {
+            rendezvous.arrive(party);
+            git_host::answer(request)
+        })
+    }
+}
+
+#[test]
+fn a_module_and_the_registry_module_inside_it_are_asked_for_at_the_same_time() {
+    let rendezvous = Rendezvous::default();
+    let (outer_host, inner_host) = (rendezvous.git_host("outer"), rendezvous.git_host("inner"));
+    let (registry, inner) = (Registry::new(), two_tracks());
+    let location = format!("{}?ref=v1.0.0", source(&inner_host, &inner));
+    let at_registry = rendezvous.clone();
+    registry
+        .publish("acme/db/juju", "1.0.0", location)
+        .intercept(move |request| {
+            at_registry.arrive(request.path.rsplit('/').next()?);
+            None
+        });
+    let arguments = "version = \"1.0.0\"\n  channel = \"1/stable\"";
+    let nested = call("db", &registry.source("acme/db/juju"), arguments);
+    let outer = Repository::new([Release::module("v1.0.0", nested)]);
+    let mut sandbox = Sandbox::default();
+    registry.serve(&mut sandbox);
+    let outer_source = format!("{}?ref=v1.0.0", source(&outer_host, &outer));
+    sandbox.write("main.tf", call("app", &outer_source, ""));
+    for command in ["check", "outdated"] {
+        let cold = sandbox.tracks(&[command, "--json"]).ok().json();
+        rendezvous.expect(&["outer", "versions", "download", "inner"]);
+        assert_eq!(sandbox.tracks(&[command, "--json"]).ok().json(), cold);
+        assert!(rendezvous.all_have_met(), "{command}");
+    }
+}
+
+#[test]
+fn a_moved_tag_is_judged_by_what_it_calls_now() {
+    let (host, old_host) = (Server::new(git_host::answer), Server::new(git_host::answer));
+    let inner = two_tracks();
+    let calling = |tag, host, inner_tag| {
+        let source = format!("{}?ref={inner_tag}", source(host, &inner));
+        Release::module(tag, call("db", &source, "channel = \"1/stable\""))
+    };
+    let outer = Repository::new([
+        calling("v1.0.0", &old_host, "v1.0.0"),
+        calling("later", &host, "v2.0.0"),
+    ]);
+    let sandbox = Sandbox::default();
+    let outer_source = format!("{}?ref=v1.0.0", source(&host, &outer));
+    sandbox.write("main.tf", call("app", &outer_source, ""));
+    sandbox.tracks(&["check", "--strict"]).ok();
+    let old_address = old_host.url();
+    drop(old_host);
+    outer.git(&["tag", "--force", "v1.0.0", "later"]);
+    sandbox
+        .tracks(&["check"])
+        .exits(1)
+        .says("v2.0.0")
+        .never_says(&old_address);
+}
+
+#[test]
+fn two_directories_of_a_registry_module_share_their_fetches() {
+    let (host, registry) = (Server::new(git_host::answer), Registry::new());
+    let release = Release::new("v1.0.0")
+        .file("a/main.tf", validating("1"))
+        .file("b/main.tf", validating("2"));
+    let repository = Repository::new([release]);
+    let location = format!("git::{}{}", host.url(), repository.path().display());
+    registry.publish("acme/db/juju", "1.0.0", format!("{location}?ref=v1.0.0"));
+    let calls = [("a", 1), ("b", 2)].map(|(directory, track)| {
+        let source = format!("{}//{directory}", registry.source("acme/db/juju"));
+        call(directory, &source, &format!("channel = \"{track}/stable\""))
+    });
+    let mut sandbox = Sandbox::default();
+    registry.serve(&mut sandbox);
+    sandbox.write("main.tf", calls.concat());
+    sandbox.tracks(&["check"]).ok();
+    assert_eq!(host.requests().len(), 6);
+}
