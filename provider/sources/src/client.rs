@@ -177,23 +177,26 @@ impl FetchContext<'_> {
             return Ok(cached);
         }
         self.require_online(what)?;
-        match ask() {
-            Ok(answer) => {
-                self.cache.put_json(kind, key, &answer);
-                self.prune_cache();
-                Ok(answer)
-            }
-            Err(diagnostic)
-                if diagnostic.category == Category::Failure
-                    && self.cache.get(kind, key).is_some() =>
-            {
-                let note = format!(
-                    "The cache holds {what} from an earlier run, which may be stale. To answer from it, set \
-                     offline = true in the provider block, or TRACKS_OFFLINE=1."
-                );
-                Err(diagnostic.with_note(note))
-            }
-            Err(diagnostic) => Err(diagnostic),
+        let answer = ask().map_err(|error| self.with_cache_note(error, kind, key, what))?;
+        self.cache.put_json(kind, key, &answer);
+        self.prune_cache();
+        Ok(answer)
+    }
+
+    /// Adds to a failure that the cache has an earlier answer, if it has.
+    pub(crate) fn with_cache_note(
+        &self,
+        error: Diagnostic,
+        kind: &str,
+        key: &str,
+        what: &str,
+    ) -> Diagnostic {
+        if error.category != Category::Failure || self.cache.get(kind, key).is_none() {
+            return error;
         }
+        error.with_note(format!(
+            "The cache holds {what} from an earlier run, which may be stale. To answer from it, set \
+             offline = true in the provider block, or TRACKS_OFFLINE=1."
+        ))
     }
 }

@@ -1,6 +1,6 @@
 //! Expressions of the native syntax.
 
-use super::{Parsed, Parser};
+use super::{Parsed, Parser, trimmed};
 use crate::syntax::{Access, Call, For, Operator};
 use crate::{EvalError, Expr, Number, Value};
 
@@ -69,7 +69,7 @@ impl Parser<'_> {
                 self.take(symbol);
                 rest.push((operator, self.operation(level)?));
             }
-            left = Expr::Chain(left.into(), rest);
+            left = Expr::Chain(left.into(), trimmed(rest));
         }
         Ok(left)
     }
@@ -176,7 +176,7 @@ impl Parser<'_> {
                 break;
             }
         }
-        Ok(items)
+        Ok(trimmed(items))
     }
 
     fn tuple(&mut self) -> Parsed<Expr> {
@@ -198,7 +198,7 @@ impl Parser<'_> {
         loop {
             self.skip(true);
             if self.eat("}") {
-                return Ok(Expr::Object(entries));
+                return Ok(Expr::Object(trimmed(entries)));
             }
             entries.push((self.key()?, self.expression()?));
             if !(self.eat(",") || self.sees("\n") || self.sees("}")) {
@@ -272,7 +272,7 @@ impl Parser<'_> {
             } else if steps.is_empty() {
                 return Ok(root);
             } else {
-                return Ok(Expr::Traversal(root.into(), steps));
+                return Ok(Expr::Traversal(root.into(), trimmed(steps)));
             };
             if let Some(Access::AttributeSplat(reach)) =
                 attribute_splat.and_then(|at: usize| steps.get_mut(at))

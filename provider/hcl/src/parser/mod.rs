@@ -96,6 +96,12 @@ pub(super) fn template(text: &str) -> Result<Expr, SyntaxError> {
         .map_err(|error| *error)
 }
 
+/// `items` with no room to spare. Most lists in a syntax tree have one or two items, and a vector starts with room for four.
+fn trimmed<T>(mut items: Vec<T>) -> Vec<T> {
+    items.shrink_to_fit();
+    items
+}
+
 struct Parser<'a> {
     text: &'a str,
     at: usize,
@@ -424,11 +430,11 @@ impl<'a> Parser<'a> {
         }
         Ok(Block {
             kind: kind.to_owned(),
-            labels,
+            labels: trimmed(labels),
             span,
             body_end: self.closing_brace(),
-            attributes: body.attributes,
-            blocks: body.blocks,
+            attributes: trimmed(body.attributes),
+            blocks: trimmed(body.blocks),
         })
     }
 }

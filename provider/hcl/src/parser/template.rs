@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{INVALID_BYTE, Parsed, Parser};
+use super::{INVALID_BYTE, Parsed, Parser, trimmed};
 use crate::syntax::For;
 use crate::{Expr, Value};
 
@@ -234,7 +234,7 @@ impl<'a> Parser<'a> {
         }
         parts.push(last);
         parts.retain(|part| part.as_literal() != Some(""));
-        Ok((Expr::Template(parts), end))
+        Ok((Expr::Template(trimmed(parts)), end))
     }
 
     fn if_section(&mut self, condition: Expr, tokens: &mut Tokens) -> Parsed<Expr> {

@@ -158,17 +158,18 @@ impl Repository {
                     .fetch_or_offline(kind, &self.name, &what, ask)
                     .map(Arc::new);
             }
-            let listed = ask();
-            match self.cached_refs(lookup) {
+            let refs =
+                ask().map_err(|error| lookup.with_cache_note(error, kind, &self.name, &what))?;
+            let refs = match self.cached_refs(lookup) {
                 // What has been worked out from the cached refs still holds.
-                Some(cached) if listed.as_ref() == Ok(&*cached) => {
-                    lookup.prune_cache();
-                    Ok(cached)
+                Some(cached) if refs == *cached => cached,
+                _ => {
+                    lookup.cache.replace_json(kind, &self.name, &refs);
+                    Arc::new(refs)
                 }
-                _ => lookup
-                    .fetch_or_offline(kind, &self.name, &what, || listed)
-                    .map(Arc::new),
-            }
+            };
+            lookup.prune_cache();
+            Ok(refs)
         })
     }
 

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashMapExt};
 use tracks_domain::Diagnostic;
 use tracks_domain::release::{
-    Candidate, History, HistorySource, PublishJob, ReleaseQuery, ReleaseSource, TrackBranch,
-    is_long_lived_branch, project_name,
+    Candidate, History, HistorySource, ObjectId, PublishJob, ReleaseQuery, ReleaseSource,
+    TrackBranch, is_long_lived_branch, project_name,
 };
 
 use super::git::GitReleases;
@@ -64,14 +64,15 @@ impl HistorySource for GitReleases<'_> {
             .branches
             .iter()
             .filter(|branch| is_long_lived_branch(&branch.name));
-        let mut ahead: Vec<&str> = branches.map(|branch| &*branch.commit).collect();
+        let mut ahead: Vec<&ObjectId> = branches.map(|branch| &branch.commit).collect();
+        let commit = &ObjectId::from(commit);
         if ahead.contains(&commit) {
             return true;
         }
         let mut parents = HashMap::with_capacity(self.refs.tags.len());
         for tag in &self.refs.tags {
             let entry = self.index().get(&tag.object);
-            parents.extend(entry.and_then(|entry| Some((&*tag.commit, entry.parent.as_deref()?))));
+            parents.extend(entry.and_then(|entry| Some((&tag.commit, entry.parent.as_ref()?))));
         }
         while let Some(reached) = ahead.pop() {
             if reached == commit {
