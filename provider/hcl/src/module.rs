@@ -148,11 +148,8 @@ impl Module {
             }
         }
         let constants = Scope::new(Arc::default());
-        for (name, block) in variables {
-            module
-                .variables
-                .insert(name, Variable::read(&block, &constants)?);
-        }
+        let read = |(name, block)| Ok((name, Variable::read(&block, &constants)?));
+        module.variables = variables.into_iter().map(read).collect::<Result<_, _>>()?;
         Ok(module)
     }
 

@@ -22,6 +22,7 @@ mod scheme;
 mod select;
 mod source;
 mod tag;
+mod trials;
 mod untagged;
 mod upgrade;
 mod validation;

@@ -3,6 +3,7 @@
 //! A module can reject it in a validation of any variable, in a precondition or a postcondition, or in any of those in
 //! a child that it passes the channel to. [`crate::config::InputFlow`] finds these conditions, and only they are evaluated.
 
+mod declaration;
 mod judge;
 mod reached;
 mod secrets;
@@ -20,6 +21,7 @@ use judge::{Doubt, Findings, judge};
 use tracks_hcl::Span;
 use variable::{value_at, wrap_in_object};
 
+pub(super) use declaration::Declaration;
 pub(super) use tracks::{lookalike_tracks, track_in};
 pub use variable::ValidatedVariable;
 

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::reached::Reached;
-use super::{Rejection, ValidationOutcome, check_channel, tracks};
+use super::{Declaration, Rejection, ValidationOutcome, check_channel, tracks};
 use crate::Diagnostic;
 use crate::channel::RISKS;
 use crate::config::{Inputs, LocalOnly, ModuleFiles, ModuleLoader, ModuleTree, RootValue};
@@ -118,6 +118,25 @@ impl ValidatedVariable {
             let mut flows = reached.modules.iter().map(|place| &place.flow);
             reached.unreadable.is_some() || flows.any(|flow| !flow.conditions.is_empty())
         })
+    }
+
+    /// The variable's declaration, if nothing else in the module or in a call has a say in which channels pass.
+    pub(in crate::release) fn deciding_declaration(&self) -> Option<Declaration> {
+        let reached = Reached::from(&self.tree.root, &self.variable);
+        let flow = &reached.modules.first()?.flow;
+        let name = self.declared().name.as_str();
+        let mut owners = flow.conditions.iter().map(|found| &found.condition.owner);
+        if self.inputs.is_some()
+            || !flow.children.is_empty()
+            || owners.any(|owner| owner.variable() != Some(name))
+        {
+            return None;
+        }
+        Declaration::of(
+            self.tree.root.module(),
+            &self.variable,
+            self.loader.dialect(),
+        )
     }
 
     pub fn check(&self, channel: &str) -> ValidationOutcome {
