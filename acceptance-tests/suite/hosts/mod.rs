@@ -3,6 +3,8 @@
 mod busy;
 mod cache;
 mod credentials;
+mod registries;
+mod rendezvous;
 mod requests;
 mod warm;
 

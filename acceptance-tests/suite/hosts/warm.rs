@@ -1,55 +1,9 @@
 //! A warm run asks at once all the remotes that the last run needed, and trusts none of that run's answers.
 
-use std::sync::{Arc, Condvar, Mutex};
-use std::time::Duration;
-
 use tracks_acceptance::registry::Registry;
 
+use super::rendezvous::Rendezvous;
 use super::*;
-
-/// Holds the first request to each of several parties until all of them have been asked.
-#[derive(Clone, Default)]
-struct Rendezvous(Arc<(Mutex<Parties>, Condvar)>);
-
-#[derive(Default)]
-struct Parties {
-    awaited: Vec<&'static str>,
-    has_given_up: bool,
-}
-
-impl Rendezvous {
-    fn expect(&self, parties: &[&'static str]) {
-        self.0.0.lock().unwrap().awaited = parties.to_vec();
-    }
-
-    fn arrive(&self, party: &str) {
-        let (parties, changed) = &*self.0;
-        let mut parties = parties.lock().unwrap();
-        parties.awaited.retain(|other| *other != party);
-        changed.notify_all();
-        let is_waiting = |parties: &mut Parties| !parties.awaited.is_empty();
-        let (mut parties, wait) = changed
-            .wait_timeout_while(parties, Duration::from_secs(30), is_waiting)
-            .unwrap();
-        if wait.timed_out() {
-            parties.has_given_up = true;
-            parties.awaited.clear();
-        }
-    }
-
-    fn all_have_met(&self) -> bool {
-        let parties = self.0.0.lock().unwrap();
-        parties.awaited.is_empty() && !parties.has_given_up
-    }
-
-    fn git_host(&self, party: &'static str) -> Server {
-        let rendezvous = self.clone();
-        Server::new(move |request| {
-            rendezvous.arrive(party);
-            git_host::answer(request)
-        })
-    }
-}
 
 #[test]
 fn a_module_and_the_registry_module_inside_it_are_asked_for_at_the_same_time() {
@@ -103,24 +57,4 @@ fn a_moved_tag_is_judged_by_what_it_calls_now() {
         .exits(1)
         .says("v2.0.0")
         .never_says(&old_address);
-}
-
-#[test]
-fn two_directories_of_a_registry_module_share_their_fetches() {
-    let (host, registry) = (Server::new(git_host::answer), Registry::new());
-    let release = Release::new("v1.0.0")
-        .file("a/main.tf", validating("1"))
-        .file("b/main.tf", validating("2"));
-    let repository = Repository::new([release]);
-    let location = format!("git::{}{}", host.url(), repository.path().display());
-    registry.publish("acme/db/juju", "1.0.0", format!("{location}?ref=v1.0.0"));
-    let calls = [("a", 1), ("b", 2)].map(|(directory, track)| {
-        let source = format!("{}//{directory}", registry.source("acme/db/juju"));
-        call(directory, &source, &format!("channel = \"{track}/stable\""))
-    });
-    let mut sandbox = Sandbox::default();
-    registry.serve(&mut sandbox);
-    sandbox.write("main.tf", calls.concat());
-    sandbox.tracks(&["check"]).ok();
-    assert_eq!(host.requests().len(), 6);
 }

@@ -8,9 +8,9 @@ use tracks_domain::config::local_children;
 use tracks_domain::source::{GitSource, join_path};
 use tracks_hcl::is_module_file;
 
-use super::{Ref, Repository, listing, locked};
-use crate::FetchContext;
+use super::{Ref, Repository, RepositoryKey, listing, locked};
 use crate::package::{Package, PathError};
+use crate::{FetchContext, parallel};
 
 /// How many commits have their listings in memory at once.
 const COMMITS_AT_ONCE: usize = 64;
@@ -35,6 +35,12 @@ pub fn fetch_ahead(
     modules: &[(GitSource, String)],
     with_children: bool,
 ) -> Result<(), Diagnostic> {
+    if let Some((source, _)) = modules.first() {
+        let sources = modules.iter().map(|(source, _)| source);
+        let same = sources.filter(|other| RepositoryKey::of(other) == RepositoryKey::of(source));
+        let names = same.filter_map(|source| source.reference.as_deref());
+        Repository::open(lookup, source).fetch_while_listing(lookup, names.take(COMMITS_AT_ONCE));
+    }
     let mut located = Vec::new();
     for (source, directory) in modules {
         let repository = Repository::open(lookup, source);
@@ -60,6 +66,18 @@ pub fn fetch_ahead(
 }
 
 impl Repository {
+    /// Lists the refs, and meanwhile fetches those of `names` that are full commit ids, as the public registry's are.
+    /// A failure is left to the lookup that needs the answer.
+    fn fetch_while_listing<'n>(&self, lookup: &FetchContext, names: impl Iterator<Item = &'n str>) {
+        let mut commits: Vec<Ref> = names.filter_map(Ref::of_sha1).collect();
+        commits.retain(|at| !listing::is_cached(lookup, at));
+        if commits.is_empty() || self.has_listed_refs() || self.is_fetched_in_parts(lookup) {
+            return;
+        }
+        let fetch = || locked(&self.store).try_commits(lookup, &Vec::from_iter(&commits));
+        parallel::beside(Some(fetch), || drop(self.refs(lookup)));
+    }
+
     /// With a warm cache this reads no file of a module and runs no program.
     pub fn fetch_ahead(
         self: &Arc<Self>,

@@ -47,6 +47,12 @@ impl Ref {
             commit,
         }
     }
+
+    /// The commit, if `name` has the form of a full id in a repository that uses SHA-1, as nearly all do.
+    pub(super) fn of_sha1(name: &str) -> Option<Self> {
+        (name.len() == 40 && is_hex(name))
+            .then(|| Self::of_commit(name, &name.to_ascii_lowercase()))
+    }
 }
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]

@@ -202,6 +202,14 @@ impl ScratchRepository {
         Ok(())
     }
 
+    /// As [`Self::fetch_commits`], for ids that may turn out not to be the repository's. It does nothing after another fetch.
+    pub fn try_commits(&mut self, lookup: &FetchContext, refs: &[&Ref]) {
+        // The repository was made for the kind of id in `refs`, which after a failure may be the wrong kind.
+        if self.folder.is_none() && self.fetch_commits(lookup, refs).is_err() {
+            self.start_over(FetchMode::Blobless);
+        }
+    }
+
     /// Fetches the blobs that are not here yet, in one batch. `within` are the commits that hold them.
     pub fn fetch_blobs(
         &mut self,
@@ -359,14 +367,14 @@ impl ScratchRepository {
         id: &str,
         sample_id: &str,
     ) -> Result<Option<String>, Diagnostic> {
-        if self.fetched.contains(id) {
-            return Ok(Some(id.to_owned()));
-        }
-        lookup.require_online(&format!("commit {id} of {}", self.source.repository()))?;
-        // Only a full id can be asked for, and not of every server.
-        if id.len() != sample_id.len() || !self.fetch(lookup, &[id], id, Depth::OneCommit)?.success
-        {
-            self.fetch_history(lookup, sample_id)?;
+        if !self.fetched.contains(id) {
+            lookup.require_online(&format!("commit {id} of {}", self.source.repository()))?;
+            // Only a full id can be asked for, and not of every server.
+            if id.len() != sample_id.len()
+                || !self.fetch(lookup, &[id], id, Depth::OneCommit)?.success
+            {
+                self.fetch_history(lookup, sample_id)?;
+            }
         }
         let parsed = self
             .git(

@@ -125,18 +125,25 @@ fn from_registry(
     queries: &[&ReleaseQuery],
 ) -> Result<(), Diagnostic> {
     let listed = registry::versions(lookup, first)?;
-    // A check compares what is installed with the newest version.
+    // What is installed is compared with the newest version, and with the newest that has the same major number.
     let newest = Candidates::from_versions(&listed)
         .installed(None)
         .and_then(|newest| newest.published());
     let mut wanted: BTreeMap<Version, BTreeSet<&str>> = BTreeMap::new();
     for query in queries {
         let installed = installed_version(&listed, query.version.as_ref());
-        for version in installed.into_iter().chain(&newest) {
+        let in_major = installed.and_then(|installed| newest_in_major(&listed, installed));
+        for version in installed.into_iter().chain(in_major).chain(&newest) {
             let directories = wanted.entry(version.clone()).or_default();
             directories.insert(query.directory());
         }
     }
     registry::fetch_ahead(lookup, first, &Vec::from_iter(wanted), true);
     Ok(())
+}
+
+fn newest_in_major<'v>(listed: &'v [Version], installed: &Version) -> Option<&'v Version> {
+    let released = listed.iter().filter(|version| !version.is_prerelease());
+    let in_major = released.filter(|version| version.segment(0) == installed.segment(0));
+    in_major.max().filter(|newest| *newest > installed)
 }

@@ -66,31 +66,18 @@ fn read_cached(
         repository,
         seen: HashSet::new(),
     };
-    let mut nested = Vec::new();
-    let mut pinned = Vec::new();
-    for query in queries {
-        let Some(source) = query.git() else { continue };
-        let at = fixed_ref(refs, source);
-        if let Some(at) = &at {
-            for module in parser.parse(at, &source.directory) {
-                nested.extend(module.calls.values().filter_map(remote_query));
+    let list = |nested: Vec<ReleaseQuery>| {
+        let is_needed = extent == Extent::Nested && !nested.is_empty();
+        is_needed.then_some(move || list_ahead(lookup, &nested, extent))
+    };
+    // The releases of a module mostly call the same remotes, so those of the first are asked before the rest are parsed.
+    let (first, rest) = queries.split_at(queries.len().min(1));
+    parallel::beside(list(parser.parse_pinned(refs, first)), || {
+        parallel::beside(list(parser.parse_pinned(refs, rest)), || {
+            for query in queries {
+                parser.parse_likely(refs, query);
             }
-        }
-        pinned.push((query, source, at));
-    }
-    let needs_nested = extent == Extent::Nested && !nested.is_empty();
-    let list_nested = needs_nested.then_some(|| list_ahead(lookup, &nested, extent));
-    parallel::beside(list_nested, || {
-        for (query, source, at) in pinned {
-            let family = TagFamily::with_prefix(query.options.tag_prefix.as_deref());
-            let tags = Tags::get(lookup, source, refs, &family, None);
-            repository.index(lookup, &source.directory, &[]).ok();
-            if !reads_every_tag(query, &tags) {
-                for likely in tags.likely_refs(refs, at.as_ref()) {
-                    parser.parse(likely, &source.directory);
-                }
-            }
-        }
+        });
     });
 }
 
@@ -108,6 +95,34 @@ struct CachedModules<'a> {
 }
 
 impl CachedModules<'_> {
+    /// Parses the releases that `queries` are pinned to, and returns the queries for the remote modules that those call.
+    fn parse_pinned(&mut self, refs: &Refs, queries: &[&ReleaseQuery]) -> Vec<ReleaseQuery> {
+        let mut nested = Vec::new();
+        for source in queries.iter().filter_map(|query| query.git()) {
+            if let Some(at) = fixed_ref(refs, source) {
+                for module in self.parse(&at, &source.directory) {
+                    nested.extend(module.calls.values().filter_map(remote_query));
+                }
+            }
+        }
+        nested
+    }
+
+    /// Parses the releases that the pinned one will be compared with.
+    fn parse_likely(&mut self, refs: &Refs, query: &ReleaseQuery) {
+        let Some(source) = query.git() else { return };
+        let family = TagFamily::with_prefix(query.options.tag_prefix.as_deref());
+        let tags = Tags::get(self.lookup, source, refs, &family, None);
+        self.repository
+            .index(self.lookup, &source.directory, &[])
+            .ok();
+        if !reads_every_tag(query, &tags) {
+            for likely in tags.likely_refs(refs, fixed_ref(refs, source).as_ref()) {
+                self.parse(likely, &source.directory);
+            }
+        }
+    }
+
     /// The module in `directory` and its local children, without those that were parsed before or are not cached.
     fn parse(&mut self, at: &Ref, directory: &str) -> Vec<Arc<Module>> {
         let mut modules = Vec::new();
