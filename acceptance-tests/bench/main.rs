@@ -14,6 +14,8 @@ use measure::Row;
 type Group = (&'static str, fn() -> Vec<Row>);
 
 const GROUPS: &[Group] = &[
+    // This runs first, because right after the other groups, which delete many files, a start can take twice as long.
+    ("start", plugin::start),
     ("resolve", lookups::resolve),
     ("history", history::lookup),
     ("scale", lookups::scale),
@@ -21,7 +23,6 @@ const GROUPS: &[Group] = &[
     ("juju", juju::scale),
     ("hosts", hosts::cold_start),
     ("links", hosts::links),
-    ("start", plugin::start),
     ("pins", plugin::pins),
 ];
 
