@@ -106,3 +106,18 @@ fn twenty_directories_of_one_repository_share_their_requests() {
         assert!(server.requests().len() <= 10, "{}", server.requests().len());
     }
 }
+
+#[test]
+fn a_directory_that_is_too_large_to_print_for_every_tag_is_read_once() {
+    let mut first = Release::module("rev1", validating("1"));
+    for number in 0..1_000 {
+        first = first.file(&format!("terraform/{number:0200}.txt"), "");
+    }
+    let later = (2..=400).map(|number| Release::new(&format!("rev{number}")).keeping_other_files());
+    let repository = Repository::new([first].into_iter().chain(later));
+    let server = Server::new(git_host::answer);
+    Sandbox::default()
+        .tracks(&["resolve", &source(&server, &repository), "1/stable"])
+        .ok()
+        .says("rev400 fits");
+}

@@ -1,5 +1,6 @@
 //! What the files of one directory declare, after overrides.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
@@ -207,15 +208,18 @@ fn add(
             if *labels == 1 { "" } else { "s" }
         )));
     }
-    let name = block.labels.join(".");
-    let earlier = declared.get(&name).map(|earlier| &earlier.span);
-    check_declaration(&block.kind, &name, earlier, overrides).map_err(fail)?;
+    let entry = declared.entry(block.labels.join("."));
+    let earlier = match &entry {
+        Entry::Occupied(earlier) => Some(&earlier.get().span),
+        Entry::Vacant(_) => None,
+    };
+    check_declaration(&block.kind, entry.key(), earlier, overrides).map_err(fail)?;
     if overrides && block.kind == "variable" && block.nested("validation").next().is_some() {
         return Err(fail("an override file cannot hold a validation".to_owned()));
     }
-    match declared.get_mut(&name) {
-        Some(base) => apply_override(base, block),
-        None => drop(declared.insert(name, block)),
+    match entry {
+        Entry::Occupied(base) => apply_override(base.into_mut(), block),
+        Entry::Vacant(place) => drop(place.insert(block)),
     }
     Ok(())
 }

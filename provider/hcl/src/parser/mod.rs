@@ -408,7 +408,7 @@ impl<'a> Parser<'a> {
     }
 
     fn inner_block(&mut self, kind: &str, mut span: Span) -> Parsed<Block> {
-        let mut labels = Vec::new();
+        let mut labels = Vec::with_capacity(1);
         span.range.end = self.token_end();
         while !self.eat("{") {
             labels.push(if self.eat("\"") {

@@ -106,6 +106,13 @@ impl Cache {
             .is_some_and(|root| root.join(kind).join(digest(key)).exists())
     }
 
+    /// False if there has never been an entry of this kind.
+    pub fn contains_any(&self, kind: &str) -> bool {
+        self.root
+            .as_ref()
+            .is_some_and(|root| root.join(kind).exists())
+    }
+
     pub fn put(&self, kind: &str, key: &str, content: &[u8]) {
         if let Some(root) = &self.root
             && self.read(kind, key).is_none_or(|kept| kept != content)

@@ -162,8 +162,7 @@ impl Repository {
         ids: &BTreeSet<String>,
         within: &[&Ref],
     ) -> Result<(), Diagnostic> {
-        let ids = ids.iter().map(String::as_str);
-        let uncached: Vec<&str> = ids.filter(|id| !self.is_blob_cached(lookup, id)).collect();
+        let uncached = self.uncached_blobs(lookup, ids.iter().map(String::as_str).collect());
         locked(&self.store).fetch_blobs(lookup, &uncached, within)
     }
 }

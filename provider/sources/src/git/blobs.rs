@@ -99,9 +99,21 @@ impl Repository {
         work(locked(&self.bundles).get_or_insert_with(|| BundleIndex::load(lookup, &self.name)))
     }
 
-    pub(super) fn is_blob_cached(&self, lookup: &FetchContext, id: &str) -> bool {
-        lookup.cache.contains(BLOB, id)
-            || self.with_bundles(lookup, |index| index.keys.contains_key(id))
+    /// Those of `ids` that the cache lacks.
+    pub(super) fn uncached_blobs<'a>(
+        &self,
+        lookup: &FetchContext,
+        mut ids: Vec<&'a str>,
+    ) -> Vec<&'a str> {
+        if lookup.cache.contains_any(BLOB) {
+            ids.retain(|id| !lookup.cache.contains(BLOB, id));
+        }
+        if !ids.is_empty() {
+            self.with_bundles(lookup, |index| {
+                ids.retain(|id| !index.keys.contains_key(*id))
+            });
+        }
+        ids
     }
 
     /// Hands `read` the content of each blob, while the new ones are being cached. `within` are the commits that hold them.

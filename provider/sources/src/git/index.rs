@@ -94,8 +94,7 @@ impl Repository {
     ) -> Result<(), Diagnostic> {
         let manifests = self.manifests(lookup, directory, modules)?;
         let within: Vec<&Ref> = modules.values().copied().collect();
-        let mut uncached = blob_ids(&manifests);
-        uncached.retain(|id| !self.is_blob_cached(lookup, id));
+        let uncached = self.uncached_blobs(lookup, blob_ids(&manifests));
         locked(&self.store).fetch_blobs(lookup, &uncached, &within)?;
         let mut uncached = BTreeSet::from_iter(uncached);
         let mut batches: Vec<_> = manifests.chunks(MODULES_AT_ONCE).collect();
@@ -286,7 +285,7 @@ impl IndexCache {
 fn manifest_digest(manifest: &Manifest) -> Arc<str> {
     let mut text = String::new();
     for (name, id) in manifest {
-        text += &format!("{name}\0{id}\0");
+        text.extend([name, "\0", id, "\0"]);
     }
     cache::digest(text)[..32].into()
 }

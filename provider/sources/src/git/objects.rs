@@ -12,6 +12,40 @@ use crate::package::{Entry, EntryKind};
 /// The content of each object, in order. One that is missing is a failure.
 pub fn read_batch(stream: &mut dyn BufRead) -> Result<Vec<Vec<u8>>, Diagnostic> {
     let mut objects = Vec::new();
+    each_object(stream, |header, content| {
+        objects.push(content.ok_or_else(|| broken(header))?);
+        Ok(())
+    })?;
+    Ok(objects)
+}
+
+/// The directories that some names lead to.
+#[derive(Default)]
+pub struct Directories {
+    /// The tree for each name, in order. `None` where it leads to no directory.
+    pub ids: Vec<Option<String>>,
+    /// The content of each tree, by its id.
+    pub trees: HashMap<String, Vec<u8>>,
+}
+
+pub fn read_directories(stream: &mut dyn BufRead) -> Result<Directories, Diagnostic> {
+    let mut found = Directories::default();
+    each_object(stream, |header, content| {
+        let tree = header.split_once(" tree ").zip(content);
+        found.ids.push(tree.map(|((id, _), content)| {
+            found.trees.insert(id.to_owned(), content);
+            id.to_owned()
+        }));
+        Ok(())
+    })?;
+    Ok(found)
+}
+
+/// Hands `take` the header line and the content of each object. One that is missing has no content.
+fn each_object(
+    stream: &mut dyn BufRead,
+    mut take: impl FnMut(&str, Option<Vec<u8>>) -> Result<(), Diagnostic>,
+) -> Result<(), Diagnostic> {
     let mut header = String::new();
     let mut total = 0;
     while stream
@@ -19,26 +53,24 @@ pub fn read_batch(stream: &mut dyn BufRead) -> Result<Vec<Vec<u8>>, Diagnostic> 
         .map_err(|error| broken(&error.to_string()))?
         > 0
     {
-        let size: u64 = header
-            .trim_end()
-            .rsplit(' ')
-            .next()
-            .and_then(|size| size.parse().ok())
-            .ok_or_else(|| broken(&header))?;
-        if size > limits::FILE_BYTES {
-            return Err(limits::too_large("A file in the repository"));
+        let last_word = header.trim_end().rsplit(' ').next().unwrap_or_default();
+        let mut content = None;
+        if let Ok(size) = last_word.parse::<u64>() {
+            if size > limits::FILE_BYTES {
+                return Err(limits::too_large("A file in the repository"));
+            }
+            total += size;
+            check_batch(total)?;
+            let bytes = content.insert(vec![0; size as usize + 1]);
+            stream
+                .read_exact(bytes)
+                .map_err(|error| broken(&error.to_string()))?;
+            bytes.pop();
         }
-        total += size;
-        check_batch(total)?;
-        let mut content = vec![0; size as usize + 1];
-        stream
-            .read_exact(&mut content)
-            .map_err(|error| broken(&error.to_string()))?;
-        content.pop();
-        objects.push(content);
+        take(&header, content)?;
         header.clear();
     }
-    Ok(objects)
+    Ok(())
 }
 
 /// Appends an object in the form that [`read_batch`] reads.

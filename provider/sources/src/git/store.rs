@@ -342,22 +342,42 @@ impl ScratchRepository {
         refs: &[&Ref],
         path: &str,
     ) -> Result<Vec<Option<String>>, Diagnostic> {
-        let names: Vec<String> = refs
-            .iter()
-            .map(|at| format!("{}:{path}", at.commit))
-            .collect();
-        let names: Vec<&str> = names.iter().map(String::as_str).collect();
-        let arguments = [
-            "cat-file",
-            "--buffer",
-            "--batch-check=%(objecttype) %(objectname)",
-        ];
-        let report = succeeded(self.git(lookup, &arguments)?.lines(&names).output()?)?;
+        let format = "--batch-check=%(objecttype) %(objectname)";
+        let report = succeeded(self.ask_directories(lookup, format, refs, path)?.output()?)?;
         let report = String::from_utf8_lossy(&report);
         Ok(report
             .lines()
             .map(|line| line.strip_prefix("tree ").map(str::to_owned))
             .collect())
+    }
+
+    /// As [`Self::find_directories`], with the content of each.
+    pub fn read_directories(
+        &self,
+        lookup: &FetchContext,
+        refs: &[&Ref],
+        path: &str,
+    ) -> Result<objects::Directories, Diagnostic> {
+        let git = self.ask_directories(lookup, "--batch", refs, path)?;
+        succeeded(git.read(objects::read_directories)?)
+    }
+
+    fn ask_directories<'a>(
+        &self,
+        lookup: &'a FetchContext,
+        format: &str,
+        refs: &[&Ref],
+        path: &str,
+    ) -> Result<Git<'a>, Diagnostic> {
+        // With the final slash, git takes a file or a link of that name to be missing.
+        let names: Vec<String> = refs
+            .iter()
+            .map(|at| format!("{}:{path}/", at.commit))
+            .collect();
+        let names: Vec<&str> = names.iter().map(String::as_str).collect();
+        Ok(self
+            .git(lookup, &["cat-file", "--buffer", format])?
+            .lines(&names))
     }
 
     /// The commit that a full or short id names, if there is exactly one. `sample_id` is any full id of the repository.

@@ -69,13 +69,17 @@ impl Repository {
             .collect();
         let ids = Vec::from_iter(ids);
         let store = locked(&self.store);
-        // git finds a plain directory by itself, which saves reading the trees on the way there.
-        let mut found_by_git = Ok(Vec::new());
+        // git finds a plain directory by itself, which saves reading the trees on the way there. It prints a tree once
+        // for each commit, so where that passes the limit, the search below takes over, which reads each tree once.
+        let mut found_by_git = objects::Directories::default();
         let is_plain = !directory.is_empty() && !is_glob(directory);
-        let find = || found_by_git = store.find_directories(lookup, refs, directory);
+        let find = || {
+            found_by_git = store
+                .read_directories(lookup, refs, directory)
+                .unwrap_or_default()
+        };
         let contents = parallel::beside(is_plain.then_some(find), || store.read(lookup, &ids))?;
         drop(store);
-        let found_by_git = found_by_git?;
         let tips: HashMap<&str, Vec<u8>> = ids.into_iter().zip(contents).collect();
         // A parent is mostly another of the commits, whose id it then shares.
         let commits: HashSet<ObjectId> = refs.iter().map(|at| at.commit.clone()).collect();
@@ -98,12 +102,15 @@ impl Repository {
                 manifest: Ok(Manifest::new()),
             });
         }
-        let mut at_hand = Objects::default();
+        let mut at_hand = Objects {
+            trees: found_by_git.trees,
+            ..Objects::default()
+        };
         while !searches.is_empty() {
             let mut trees = BTreeSet::new();
             let mut links = BTreeSet::new();
             for (position, root) in std::mem::take(&mut searches) {
-                let manifest = match found_by_git.get(position) {
+                let manifest = match found_by_git.ids.get(position) {
                     Some(Some(tree)) => at_hand.files(&root, directory, tree),
                     _ => at_hand.manifest(&root, directory),
                 };

@@ -23,17 +23,19 @@ pub struct Output<'a> {
 }
 
 impl<'a> Output<'a> {
-    pub fn new(lookup: FetchContext<'a>, stream: impl Read + Send + 'static) -> Self {
+    pub fn new(lookup: FetchContext<'a>, mut stream: impl Read + Send + 'static) -> Self {
         let (sender, chunks) = mpsc::sync_channel(CHUNKS_AHEAD);
         thread::spawn(move || {
-            let mut stream = io::BufReader::with_capacity(CHUNK_BYTES, stream);
             loop {
-                let chunk = match stream.fill_buf() {
-                    Ok([]) => return,
-                    Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
-                    read => read.map(<[u8]>::to_vec),
+                let mut chunk = Vec::with_capacity(CHUNK_BYTES);
+                let chunk = match stream
+                    .by_ref()
+                    .take(CHUNK_BYTES as u64)
+                    .read_to_end(&mut chunk)
+                {
+                    Ok(0) => return,
+                    read => read.map(|_| chunk),
                 };
-                stream.consume(CHUNK_BYTES);
                 if sender.send(chunk).is_err() {
                     return;
                 }
