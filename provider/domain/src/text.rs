@@ -34,6 +34,9 @@ pub fn is_unsafe_char(c: char) -> bool {
 
 /// Hides the credentials of every URL in `text`: the user information, and query values that may be keys.
 pub fn redact(text: &str) -> String {
+    if !text.contains('/') {
+        return text.to_owned();
+    }
     text.split_inclusive(char::is_whitespace)
         .map(|word| hide_query(&hide_login(word)))
         .collect()

@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::{InputFlow, InputVariables, ModuleFiles, parse_module, syntax_error};
+use super::parsed::parse_module;
+use super::{InputFlow, InputVariables, ModuleFiles, syntax_error};
 use crate::Diagnostic;
 use tracks_hcl::{Dialect, File, Module, PathContent, SyntaxError, parse_body};
 

@@ -39,7 +39,7 @@ pub use juju_references::{block_name, juju_resource_value};
 pub use loader::{LoadedModule, ModuleLoader};
 pub use messages::{explain_unknown, syntax_error};
 pub use origin::{Origin, ResourceAttribute, TextPart, Trace};
-pub use parsed::parse_module;
+pub use parsed::parse_ahead;
 pub use providers::{entry_field, provider_source, required_providers};
 pub use reach::Reach;
 pub use tree::{Inputs, LocalOnly, ModuleInstance, ModuleTree, RemoteModules};

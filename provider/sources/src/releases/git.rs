@@ -146,12 +146,22 @@ impl<'a> GitReleases<'a> {
     }
 
     fn index_every_tag(&self) -> Result<(), Diagnostic> {
-        if self.whole_index.get().is_none() {
-            let index =
-                self.repository
-                    .index(&self.lookup, &self.source.directory, &self.all_refs())?;
-            self.whole_index.get_or_init(|| index);
+        if self.whole_index.get().is_some() {
+            return Ok(());
         }
+        let directory = &self.source.directory;
+        let pinned = self.pinned().and_then(|pinned| self.reference(pinned));
+        let shared = locked(&self.tags.indexes).get(directory).cloned();
+        let index = match shared {
+            Some(index) if pinned.is_none_or(|at| index.contains_key(&at.object)) => index,
+            _ => {
+                let refs = self.all_refs();
+                let index = self.repository.index(&self.lookup, directory, &refs)?;
+                locked(&self.tags.indexes).insert(directory.clone(), index.clone());
+                index
+            }
+        };
+        self.whole_index.get_or_init(|| index);
         Ok(())
     }
 

@@ -10,7 +10,7 @@ use tracks_domain::source::GitSource;
 
 use super::support::{SupportQuestion, SupportTable};
 use crate::FetchContext;
-use crate::git::{Ref, Refs, RepositoryKey};
+use crate::git::{ModuleIndex, Ref, Refs, RepositoryKey};
 
 /// Every lookup in this process shares them.
 pub(super) struct Tags {
@@ -20,6 +20,8 @@ pub(super) struct Tags {
     pub track_branches: Vec<TrackBranch>,
     /// The position of each tag among the repository's refs, by name.
     positions: foldhash::HashMap<Box<str>, usize>,
+    /// For each directory, an index that covers all of these tags.
+    pub indexes: Mutex<HashMap<String, Arc<ModuleIndex>>>,
     pub tables: Mutex<HashMap<TableKey, Arc<SupportTable>>>,
 }
 
@@ -67,6 +69,7 @@ impl Tags {
                     .map(|tag| tag.name.as_str().into())
                     .zip(0..)
                     .collect(),
+                indexes: Mutex::default(),
                 tables: Mutex::default(),
             })
         })
