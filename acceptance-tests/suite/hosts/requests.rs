@@ -56,6 +56,21 @@ fn a_module_with_no_channel_is_read_at_a_few_tags_in_a_few_requests() {
 }
 
 #[test]
+fn the_request_for_files_does_not_list_the_commits_that_were_fetched() {
+    let (server, repository) = (Server::new(git_host::answer), plain_module());
+    let source = format!("{}?ref=v1.0.0", source(&server, &repository));
+    Sandbox::default()
+        .write("main.tf", call("it", &source, ""))
+        .tracks(&["check"])
+        .ok()
+        .says("v3.9.0");
+    let requests = server.take_requests();
+    let last = String::from_utf8_lossy(&requests.last().unwrap().body);
+    assert!(last.contains("want ") && !last.contains("deepen"), "{last}");
+    assert!(!last.contains("shallow "), "{last}");
+}
+
+#[test]
 fn the_other_tags_are_read_when_the_newest_cannot_be_called() {
     let (server, repository, sandbox) = (
         Server::new(git_host::answer),

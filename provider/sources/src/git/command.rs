@@ -111,6 +111,12 @@ impl<'a> Git<'a> {
         self
     }
 
+    /// Keeps git from telling the server which commits it has without their parents. The server would look up each.
+    pub fn without_shallow_list(mut self) -> Self {
+        self.command.env("GIT_SHALLOW_FILE", "");
+        self
+    }
+
     /// Takes the settings that the CLIs' own `git clone` of `source` would have: none from a repository around the
     /// working directory, and those that `includeIf` gives for the clone's place and for its URL.
     pub fn like_new_clone(mut self, source: &GitSource) -> Self {

@@ -152,6 +152,9 @@ impl ScratchRepository {
                     .set(&format!("remote.{REMOTE}.promisor"), "true")
                     .set(&format!("remote.{REMOTE}.partialclonefilter"), filter);
             }
+            if matches!(depth, Depth::None) && self.mode == FetchMode::Blobless {
+                git = git.without_shallow_list();
+            }
             for (key, value) in SCRATCH_SETTINGS {
                 git = git.set(key, value);
             }
