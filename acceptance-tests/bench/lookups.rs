@@ -73,7 +73,7 @@ fn ls_remote(sandbox: &Sandbox, repository: &Repository) -> f64 {
 
 pub fn resolve() -> Vec<Row> {
     let cold = |repository: &Repository| {
-        medians(7, || {
+        medians(21, || {
             let sandbox = Sandbox::default();
             let by_hand = || {
                 Outcome::of(
