@@ -123,7 +123,7 @@ fn twenty_directories_of_one_repository_share_their_requests() {
 }
 
 #[test]
-fn a_directory_that_is_too_large_to_print_for_every_tag_is_read_once() {
+fn a_directory_that_is_too_large_to_print_for_every_tag_is_still_read() {
     let mut first = Release::module("rev1", validating("1"));
     for number in 0..1_000 {
         first = first.file(&format!("terraform/{number:0200}.txt"), "");

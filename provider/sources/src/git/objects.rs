@@ -31,11 +31,14 @@ pub struct Directories {
 pub fn read_directories(stream: &mut dyn BufRead) -> Result<Directories, Diagnostic> {
     let mut found = Directories::default();
     each_object(stream, |header, content| {
-        let tree = header.split_once(" tree ").zip(content);
-        found.ids.push(tree.map(|((id, _), content)| {
+        if let Some((id, _)) = header.split_once(" tree ")
+            && let Some(content) = content
+        {
+            found.ids.push(Some(id.to_owned()));
             found.trees.insert(id.to_owned(), content);
-            id.to_owned()
-        }));
+        } else {
+            found.ids.push(None);
+        }
         Ok(())
     })?;
     Ok(found)
