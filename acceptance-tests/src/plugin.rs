@@ -8,6 +8,8 @@ use std::sync::Arc;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
+pub use rustls::HandshakeKind;
+use rustls::crypto::ring::kx_group::{SECP256R1, SECP384R1, X25519};
 use rustls::pki_types::PrivatePkcs8KeyDer;
 use rustls::{ClientConfig, ClientConnection, RootCertStore, StreamOwned};
 
@@ -52,13 +54,16 @@ impl Plugin {
         }
     }
 
-    /// Succeeds if the provider answers in HTTP/2.
-    pub fn greet(&self, client: Option<&Identity>) -> io::Result<()> {
+    /// Succeeds if the provider answers in HTTP/2, and says whether the TLS handshake took a second hello.
+    pub fn greet(&self, client: Option<&Identity>) -> io::Result<HandshakeKind> {
         let mut roots = RootCertStore::empty();
         roots
             .add(STANDARD_NO_PAD.decode(&self.handshake[5]).unwrap().into())
             .unwrap();
-        let builder = ClientConfig::builder_with_provider(crate::cryptography())
+        // These are the groups of the CLIs, in their order.
+        let mut cryptography = Arc::unwrap_or_clone(crate::cryptography());
+        cryptography.kx_groups = vec![X25519, SECP256R1, SECP384R1];
+        let builder = ClientConfig::builder_with_provider(cryptography.into())
             .with_safe_default_protocol_versions()
             .unwrap()
             .with_root_certificates(roots);
@@ -86,13 +91,15 @@ impl Plugin {
     }
 }
 
-fn exchange(mut stream: impl Read + Write) -> io::Result<()> {
+fn exchange(
+    mut stream: StreamOwned<ClientConnection, impl Read + Write>,
+) -> io::Result<HandshakeKind> {
     const SETTINGS: u8 = 4;
     let mut frame = [0; 9];
     stream.write_all(GREETING)?;
     stream.read_exact(&mut frame)?;
     if frame[3] == SETTINGS {
-        Ok(())
+        Ok(stream.conn.handshake_kind().unwrap())
     } else {
         Err(io::Error::other("the answer is not HTTP/2"))
     }

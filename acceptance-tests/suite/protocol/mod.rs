@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use tracks_acceptance::plugin::{Identity, Plugin};
+use tracks_acceptance::plugin::{HandshakeKind, Identity, Plugin};
 use tracks_acceptance::{Sandbox, each_cli, provider};
 
 use crate::faults::signal;
@@ -32,6 +32,14 @@ fn only_the_holder_of_the_clis_certificate_is_served() {
             transport == "tcp"
         );
     }
+}
+
+#[test]
+fn the_first_hello_of_a_cli_is_accepted() {
+    let (sandbox, cli) = (Sandbox::default(), Identity::default());
+    let plugin = Plugin::start(&mut sandbox.command(provider()), &cli);
+    let kind = plugin.greet(Some(&cli)).unwrap();
+    assert_eq!(kind, HandshakeKind::Full);
 }
 
 #[test]

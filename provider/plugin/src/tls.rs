@@ -7,6 +7,7 @@ use p521::ecdsa::signature::Verifier;
 use p521::pkcs8::DecodePublicKey;
 use rustls::client::danger::HandshakeSignatureValid;
 use rustls::crypto::WebPkiSupportedAlgorithms;
+use rustls::crypto::ring::kx_group::{SECP256R1, X25519};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivatePkcs8KeyDer, UnixTime};
 use rustls::server::ParsedCertificate;
@@ -26,7 +27,10 @@ pub fn acceptor(client_pem: &str) -> io::Result<(TlsAcceptor, CertificateDer<'st
         deprecated,
         reason = "it lacks post-quantum key exchange, which a connection inside one machine can do without"
     )]
-    let provider = rustls::crypto::ring::default_provider();
+    let mut provider = rustls::crypto::ring::default_provider();
+    // The CLIs open with a key for X25519. Given P-384 too, rustls would ask for a second hello on every start.
+    // P-256 is for the FIPS builds of Go, which lack X25519.
+    provider.kx_groups = vec![X25519, SECP256R1];
     let verifier = PinnedClient {
         certificate,
         algorithms: provider.signature_verification_algorithms,
