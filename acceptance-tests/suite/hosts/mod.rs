@@ -3,6 +3,7 @@
 mod busy;
 mod cache;
 mod credentials;
+mod nested;
 mod registries;
 mod rendezvous;
 mod requests;

@@ -137,3 +137,57 @@ fn two_directories_of_a_registry_module_share_their_fetches() {
     sandbox.tracks(&["check"]).ok();
     assert_eq!(host.requests().len(), 6);
 }
+
+#[test]
+fn an_exact_version_is_located_while_the_versions_are_listed() {
+    let (host, registry) = (Server::new(git_host::answer), Registry::new());
+    let (repository, rendezvous) = (two_tracks(), Rendezvous::default());
+    let sandbox = calling(&registry, &source(&host, &repository), "v1.0.0");
+    rendezvous.expect(&["versions", "download"]);
+    let at_registry = rendezvous.clone();
+    registry.intercept(move |request| {
+        if request.path.contains("acme/db/juju") {
+            at_registry.arrive(request.path.rsplit('/').next()?);
+        }
+        None
+    });
+    sandbox.tracks(&["check", "--strict"]).ok();
+    assert!(rendezvous.all_have_met());
+}
+
+/// Checks `repository` as a registry's module at its root, cold and then offline, and counts the requests to its host.
+fn requests_for_root_module(repository: &Repository) -> usize {
+    let (host, registry) = (Server::new(git_host::answer), Registry::new());
+    let source = format!("git::{}{}", host.url(), repository.path().display());
+    let sandbox = calling(&registry, &source, &repository.commit("v1.0.0"));
+    sandbox.tracks(&["check", "--strict"]).ok();
+    sandbox.tracks(&["check", "--strict", "--offline"]).ok();
+    host.requests().len()
+}
+
+#[test]
+fn a_repository_that_is_one_module_comes_in_one_fetch() {
+    let release = Release::new("v1.0.0")
+        .file("main.tf", validating("1") + &call("child", "./child", ""))
+        .file("child/main.tf", "# A child.\n");
+    assert_eq!(requests_for_root_module(&Repository::new([release])), 4);
+}
+
+#[test]
+fn a_large_file_is_fetched_only_if_it_is_read() {
+    let comments = "# A line of a long file.\n".repeat(20_000);
+    for (name, requests) in [("notes.txt", 4), ("notes.tf", 6)] {
+        let release = Release::new("v1.0.0")
+            .file("main.tf", validating("1"))
+            .file(name, comments.clone());
+        let repository = Repository::new([release]);
+        assert_eq!(requests_for_root_module(&repository), requests, "{name}");
+    }
+}
+
+#[test]
+fn a_host_that_refuses_a_limit_on_size_is_asked_for_the_files_by_their_ids() {
+    let repository = Repository::new([Release::new("v1.0.0").file("main.tf", validating("1"))]);
+    repository.git(&["config", "uploadpackfilter.blob:limit.allow", "false"]);
+    assert_eq!(requests_for_root_module(&repository), 8);
+}

@@ -43,6 +43,7 @@ impl<'r> Installation<'r> {
         let entry = call.applied_entry();
         let locked = entry.and_then(|entry| entry.metadata.commit.as_deref());
         let mut query = query_at(call, locked.or(call.written_ref()).or(Some("HEAD")), None);
+        query.is_nested = call.place.called_from.is_some();
         if let Some(version) = entry.and_then(LockEntry::exact_version) {
             query.version = Constraint::parse(version).ok();
         }

@@ -16,6 +16,8 @@ pub struct ReleaseQuery {
     pub channel: Option<Channel>,
     /// Whether the source or the prefix held `{track}`, which labels every release with the channel's track.
     pub per_track: bool,
+    /// Whether the call lies in a remote module, where the user cannot move it to a newer release.
+    pub is_nested: bool,
     pub version: Option<Constraint>,
     /// The charm revision that the release should go with.
     pub revision: Option<u64>,
@@ -53,6 +55,7 @@ impl ReleaseQuery {
         Ok(Self {
             source: RemoteSource::parse(&source::fill_track(source, channel.as_ref())?)?,
             per_track: source.contains(TRACK_PLACEHOLDER),
+            is_nested: false,
             channel,
             version: None,
             revision: None,

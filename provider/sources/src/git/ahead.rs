@@ -18,6 +18,11 @@ const COMMITS_AT_ONCE: usize = 64;
 /// The files under `modules/` are fetched with a module, before it is known to call them, unless they are more than this.
 const LIKELY_CHILD_FILES: usize = 100;
 
+/// Up to this many commits of a repository that is itself the module are fetched with their files.
+///
+/// Such a repository is small, and `init` downloads all of it. A search through more commits reads only a few files of each.
+const COMMITS_WITH_FILES: usize = 8;
+
 /// What will be read of one repository.
 #[derive(Default)]
 pub struct Wanted {
@@ -36,10 +41,12 @@ pub fn fetch_ahead(
     with_children: bool,
 ) -> Result<(), Diagnostic> {
     if let Some((source, _)) = modules.first() {
-        let sources = modules.iter().map(|(source, _)| source);
-        let same = sources.filter(|other| RepositoryKey::of(other) == RepositoryKey::of(source));
-        let names = same.filter_map(|source| source.reference.as_deref());
-        Repository::open(lookup, source).fetch_while_listing(lookup, names.take(COMMITS_AT_ONCE));
+        let key = RepositoryKey::of(source);
+        let same = modules
+            .iter()
+            .filter(|(other, _)| RepositoryKey::of(other) == key);
+        let same = Vec::from_iter(same.take(COMMITS_AT_ONCE));
+        Repository::open(lookup, source).fetch_while_listing(lookup, &same);
     }
     let mut located = Vec::new();
     for (source, directory) in modules {
@@ -59,6 +66,7 @@ pub fn fetch_ahead(
                     with_children,
                     ..Wanted::default()
                 },
+                || None::<fn()>,
             )?;
         }
     }
@@ -66,23 +74,37 @@ pub fn fetch_ahead(
 }
 
 impl Repository {
-    /// Lists the refs, and meanwhile fetches those of `names` that are full commit ids, as the public registry's are.
+    /// Lists the refs, and meanwhile fetches the `modules` that lie at full commit ids, as the public registry's do.
     /// A failure is left to the lookup that needs the answer.
-    fn fetch_while_listing<'n>(&self, lookup: &FetchContext, names: impl Iterator<Item = &'n str>) {
+    fn fetch_while_listing(&self, lookup: &FetchContext, modules: &[&(GitSource, String)]) {
+        let names = modules
+            .iter()
+            .filter_map(|(source, _)| source.reference.as_deref());
         let mut commits: Vec<Ref> = names.filter_map(Ref::of_sha1).collect();
         commits.retain(|at| !listing::is_cached(lookup, at));
         if commits.is_empty() || self.has_listed_refs() || self.is_fetched_in_parts(lookup) {
             return;
         }
-        let fetch = || locked(&self.store).try_commits(lookup, &Vec::from_iter(&commits));
+        let is_at_root = modules.iter().all(|(_, directory)| directory.is_empty());
+        let fetch = || {
+            let (mut store, commits) = (locked(&self.store), Vec::from_iter(&commits));
+            if is_at_root && commits.len() <= COMMITS_WITH_FILES {
+                store.try_commits_with_files(lookup, &commits);
+            } else {
+                store.try_commits(lookup, &commits);
+            }
+        };
         parallel::beside(Some(fetch), || drop(self.refs(lookup)));
     }
 
     /// With a warm cache this reads no file of a module and runs no program.
-    pub fn fetch_ahead(
+    ///
+    /// `meanwhile` is called once the modules are cached. The work that it returns runs while their children are read.
+    pub fn fetch_ahead<Work: FnOnce() + Send>(
         self: &Arc<Self>,
         lookup: &FetchContext,
         mut wanted: Wanted,
+        meanwhile: impl FnOnce() -> Option<Work>,
     ) -> Result<(), Diagnostic> {
         wanted.opened.retain(|(at, directory)| {
             let is_new = wanted
@@ -114,24 +136,41 @@ impl Repository {
                 modules.push((checkout.package, directory.clone()));
             }
         }
+        self.read_modules(lookup, &modules, blobs, &refs)?;
+        if !wanted.with_children {
+            return Ok(());
+        }
+        parallel::beside(meanwhile(), || self.read_children(lookup, modules, &refs))
+    }
+
+    /// Caches the Terraform files of `modules`. The blobs in `others` come with the same fetch.
+    fn read_modules(
+        &self,
+        lookup: &FetchContext,
+        modules: &[(Arc<Package>, String)],
+        mut others: BTreeSet<String>,
+        within: &[&Ref],
+    ) -> Result<(), Diagnostic> {
+        let mut ids = BTreeSet::new();
+        for (package, directory) in modules {
+            let files = PathError::if_reachable(package.module_ids(lookup, directory))?;
+            ids.extend(files.into_iter().flatten().map(|(_, id)| id));
+        }
+        others.extend(ids.iter().cloned());
+        self.fetch_uncached_blobs(lookup, &others, within)?;
+        let ids = Vec::from_iter(ids.iter().map(String::as_str));
+        self.with_blobs(lookup, &ids, within, |_| ())
+    }
+
+    /// Caches the local children of `modules`, one level at a time.
+    fn read_children(
+        &self,
+        lookup: &FetchContext,
+        mut modules: Vec<(Arc<Package>, String)>,
+        within: &[&Ref],
+    ) -> Result<(), Diagnostic> {
         let mut seen = HashSet::new();
         loop {
-            let mut of_opened = BTreeSet::new();
-            for (package, directory) in &modules {
-                let files = PathError::if_reachable(package.module_ids(lookup, directory))?;
-                of_opened.extend(files.into_iter().flatten().map(|(_, id)| id));
-            }
-            blobs.extend(of_opened.iter().cloned());
-            self.fetch_uncached_blobs(lookup, &std::mem::take(&mut blobs), &refs)?;
-            self.with_blobs(
-                lookup,
-                &Vec::from_iter(of_opened.iter().map(String::as_str)),
-                &refs,
-                |_| (),
-            )?;
-            if !wanted.with_children {
-                return Ok(());
-            }
             for (package, directory) in std::mem::take(&mut modules) {
                 for child in children(lookup, &package, &directory) {
                     if seen.insert((Arc::as_ptr(&package), child.clone())) {
@@ -142,6 +181,7 @@ impl Repository {
             if modules.is_empty() {
                 return Ok(());
             }
+            self.read_modules(lookup, &modules, BTreeSet::new(), within)?;
         }
     }
 

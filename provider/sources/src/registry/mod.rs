@@ -23,7 +23,7 @@ use tracks_hcl::Dialect;
 use crate::{FetchContext, OncePerKey};
 use cli_config::CliConfig;
 pub use cli_config::config_excluding_mirror;
-pub(crate) use release::cached_git_source;
+pub(crate) use release::{DOWNLOADS_AT_ONCE, cached_git_source, locate};
 pub use release::{Release, fetch_ahead, refresh, release};
 use service::Service;
 

@@ -24,7 +24,7 @@ const KIND: &str = "registry-releases";
 const OWN_LABEL: &str = "terraform-provider-tracks";
 
 /// Downloads under way for one lookup. Each can hold 16 MiB.
-const AT_ONCE: usize = 4;
+pub(crate) const DOWNLOADS_AT_ONCE: usize = 4;
 
 #[derive(Clone)]
 pub struct Release {
@@ -96,6 +96,16 @@ pub fn refresh(
     Ok(())
 }
 
+/// Asks where `version` lies, unless it is an archive that the cache has. A failure is left to [`release`].
+pub(crate) fn locate(lookup: &FetchContext, source: &RegistrySource, version: &Version) {
+    let module = Module::of(lookup, source);
+    let version = version.normalised();
+    let archives = lookup.cache.conclusions();
+    if !archives.contains(KIND, &module.key_of(&version)) {
+        from_registry(lookup, &module, &version).ok();
+    }
+}
+
 fn open(lookup: &FetchContext, location: Location, name: &str) -> Result<Release, Diagnostic> {
     match location {
         Location::Git(git, directory) => from_git(lookup, &git, directory, name),
@@ -113,7 +123,7 @@ pub fn fetch_ahead(
 ) {
     let module = Module::of(lookup, source);
     let has_failed = AtomicBool::new(false);
-    let locations = parallel::map(versions, AT_ONCE, |(version, _)| {
+    let locations = parallel::map(versions, DOWNLOADS_AT_ONCE, |(version, _)| {
         if has_failed.load(Ordering::Relaxed) {
             return None;
         }

@@ -15,9 +15,12 @@ use crate::git::{Ref, Refs, Repository, RepositoryKey, Wanted};
 use crate::once::locked;
 use crate::{Client, FetchContext, registry};
 
-/// The source, the version and whether there is a channel, for each query that some work has been done for.
+/// Each query that some work has been done for.
 #[derive(Default)]
-pub(super) struct SeenQueries(Mutex<HashSet<(String, Option<String>, bool)>>);
+pub(super) struct SeenQueries(Mutex<HashSet<QueryKey>>);
+
+/// The source, the version, whether there is a channel, and whether the call is nested.
+type QueryKey = (String, Option<String>, bool, bool);
 
 impl SeenQueries {
     /// Those of `queries` that no earlier call was given.
@@ -25,7 +28,8 @@ impl SeenQueries {
         let mut seen = locked(&self.0);
         let is_new = |query: &&ReleaseQuery| {
             let version = query.version.as_ref().map(ToString::to_string);
-            seen.insert((query.shown_source(), version, query.channel.is_some()))
+            let has_channel = query.channel.is_some();
+            seen.insert((query.shown_source(), version, has_channel, query.is_nested))
         };
         queries.iter().filter(is_new).collect()
     }
@@ -40,7 +44,7 @@ pub fn fetch_ahead(client: &Client, queries: &[ReleaseQuery], extent: Extent) {
     let lookup = &client.lookup();
     let new = lookup.releases.fetched_ahead.new_among(queries);
     let fetched = match new.first().map(|query| &query.source) {
-        Some(RemoteSource::Git(source)) => from_git(lookup, source, &new),
+        Some(RemoteSource::Git(source)) => from_git(lookup, source, &new, extent),
         Some(RemoteSource::Registry(source)) => from_registry(lookup, source, &new),
         None => Ok(()),
     };
@@ -53,6 +57,7 @@ fn from_git(
     lookup: &FetchContext,
     first: &GitSource,
     queries: &[&ReleaseQuery],
+    extent: Extent,
 ) -> Result<(), Diagnostic> {
     let repository = Repository::open(lookup, first);
     let refs = repository.refs(lookup)?;
@@ -101,6 +106,10 @@ fn from_git(
             opened: opened.into_values().collect(),
             with_children: true,
         },
+        || {
+            let nested = last_run::direct_calls(lookup, &repository, &refs, queries[0]);
+            last_run::listing_of(lookup, nested.unwrap_or_default(), extent)
+        },
     )
 }
 
@@ -133,7 +142,11 @@ fn from_registry(
     for query in queries {
         let installed = installed_version(&listed, query.version.as_ref());
         let in_major = installed.and_then(|installed| newest_in_major(&listed, installed));
-        for version in installed.into_iter().chain(in_major).chain(&newest) {
+        let mut versions = Vec::from_iter(installed);
+        if !query.is_nested {
+            versions.extend(in_major.into_iter().chain(&newest));
+        }
+        for version in versions {
             let directories = wanted.entry(version.clone()).or_default();
             directories.insert(query.directory());
         }

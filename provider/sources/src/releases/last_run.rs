@@ -66,19 +66,45 @@ fn read_cached(
         repository,
         seen: HashSet::new(),
     };
-    let list = |nested: Vec<ReleaseQuery>| {
-        let is_needed = extent == Extent::Nested && !nested.is_empty();
-        is_needed.then_some(move || list_ahead(lookup, &nested, extent))
-    };
+    let list = |nested| listing_of(lookup, nested, extent);
     // The releases of a module mostly call the same remotes, so those of the first are asked before the rest are parsed.
+    // Its own directory comes before its children for the same reason.
     let (first, rest) = queries.split_at(queries.len().min(1));
-    parallel::beside(list(parser.parse_pinned(refs, first)), || {
-        parallel::beside(list(parser.parse_pinned(refs, rest)), || {
-            for query in queries {
-                parser.parse_likely(refs, query);
-            }
+    let direct = direct_calls(lookup, repository, refs, queries[0]).unwrap_or_default();
+    parallel::beside(list(direct), || {
+        parallel::beside(list(parser.parse_pinned(refs, first)), || {
+            parallel::beside(list(parser.parse_pinned(refs, rest)), || {
+                for query in queries {
+                    parser.parse_likely(refs, query);
+                }
+            });
         });
     });
+}
+
+/// The work of asking the remotes of `nested` for their releases, if the run will read them.
+pub(super) fn listing_of(
+    client: &Client,
+    nested: Vec<ReleaseQuery>,
+    extent: Extent,
+) -> Option<impl FnOnce() + Send> {
+    let is_needed = extent == Extent::Nested && !nested.is_empty();
+    is_needed.then_some(move || list_ahead(client, &nested, extent))
+}
+
+/// The queries for the remote modules that the pinned release calls from its own directory, if the cache has it.
+pub(super) fn direct_calls(
+    lookup: &FetchContext,
+    repository: &Arc<Repository>,
+    refs: &Refs,
+    query: &ReleaseQuery,
+) -> Option<Vec<ReleaseQuery>> {
+    let lookup = &lookup.cache_only();
+    let source = query.git()?;
+    let at = fixed_ref(refs, source)?;
+    let checkout = repository.checkout(lookup, &at).ok()?;
+    let module = checkout.package.parse(lookup, &source.directory)?;
+    Some(module.calls.values().filter_map(remote_query).collect())
 }
 
 /// The tag or the commit that the source names. A branch has too often moved on to predict anything.
@@ -145,6 +171,7 @@ impl CachedModules<'_> {
 fn remote_query(block: &Block) -> Option<ReleaseQuery> {
     let source = block.attribute("source")?.expr.as_literal()?;
     let mut query = ReleaseQuery::new(source, None).ok()?;
+    query.is_nested = true;
     if let RemoteSource::Git(git) = &mut query.source {
         git.reference.get_or_insert_with(|| "HEAD".to_owned());
     }
@@ -162,7 +189,11 @@ fn list_registry(
     extent: Extent,
 ) {
     let cached = registry::cached_versions(lookup, first);
-    let mut versions = Vec::new();
+    // An exact version can be asked for before the list shows that it exists. The answer may be a large archive.
+    let exact = queries
+        .iter()
+        .filter_map(|query| query.version.as_ref()?.exact());
+    let mut versions = Vec::from_iter(exact.take(registry::DOWNLOADS_AT_ONCE));
     let mut in_git = Vec::new();
     for query in queries {
         if let RemoteSource::Registry(source) = &query.source
@@ -183,7 +214,7 @@ fn list_registry(
     let list_repository = (!in_git.is_empty()).then_some(|| list_ahead(lookup, &in_git, extent));
     let locate = (!versions.is_empty()).then_some(|| {
         parallel::map(&versions, AT_ONCE, |version| {
-            registry::refresh(lookup, first, version).ok()
+            registry::locate(lookup, first, version);
         });
     });
     parallel::beside(list_repository, || {

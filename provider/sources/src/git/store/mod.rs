@@ -34,6 +34,8 @@ enum FetchMode {
     Treeless,
     /// Commits and trees. Blobs are fetched later, by id.
     Blobless,
+    /// Commits, trees and every file of ordinary size. It serves one fetch, which [`Self::Blobless`] ones follow.
+    SmallFiles,
     /// Commits with all their files, since protocol v0 serves no blob by its id.
     Shallow,
     /// Commits with their files and history, since dumb HTTP can leave nothing out.
@@ -45,6 +47,7 @@ impl FetchMode {
         match self {
             Self::Treeless => Some("tree:0"),
             Self::Blobless => Some("blob:none"),
+            Self::SmallFiles => Some("blob:limit=256k"),
             Self::Shallow | Self::Full => None,
         }
     }
@@ -87,8 +90,8 @@ pub struct ScratchRepository {
     fetched: HashSet<ObjectId>,
     /// Blobs that will probably be read. They come with the next fetch of blobs, if there is one.
     pub expected_blobs: BTreeSet<String>,
-    /// Whether the server said that it ignores the filter, and so sent blobs that were not asked for.
-    has_whole_commits: bool,
+    /// Whether blobs came with their commits, because the filter let them through or the server ignores it.
+    has_unlisted_blobs: bool,
 }
 
 impl ScratchRepository {
@@ -99,7 +102,7 @@ impl ScratchRepository {
             mode: FetchMode::Blobless,
             fetched: HashSet::new(),
             expected_blobs: BTreeSet::new(),
-            has_whole_commits: false,
+            has_unlisted_blobs: false,
         }
     }
 
@@ -196,7 +199,7 @@ impl ScratchRepository {
         lookup.report(&format!("Fetching {what}"));
         let fetch = self.fetch(lookup, &wanted, sample, Depth::OneCommit)?;
         if fetch.success {
-            self.has_whole_commits |= fetch.complaint.contains("filtering not recognized");
+            self.has_unlisted_blobs |= fetch.complaint.contains("filtering not recognized");
         } else if fetch.complaint.contains("unadvertised") {
             self.fetch_history(lookup, sample)?;
         } else {
@@ -214,6 +217,32 @@ impl ScratchRepository {
         if self.folder.is_none() && self.fetch_commits(lookup, refs).is_err() {
             self.start_over(FetchMode::Blobless);
         }
+    }
+
+    /// As [`Self::try_commits`], with the files of ordinary size, which saves the fetch of blobs.
+    pub fn try_commits_with_files(&mut self, lookup: &FetchContext, refs: &[&Ref]) {
+        let wanted = Vec::from_iter(refs.iter().map(|at| &*at.commit));
+        let what = format!(
+            "{} of {} with their files",
+            count(wanted.len(), "commit"),
+            self.source.repository()
+        );
+        if self.folder.is_some() || wanted.is_empty() || lookup.require_online(&what).is_err() {
+            return;
+        }
+        lookup.report(&format!("Fetching {what}"));
+        self.mode = FetchMode::SmallFiles;
+        let fetch = self.fetch(lookup, &wanted, wanted[0], Depth::OneCommit);
+        // A server may allow only some filters.
+        if !fetch.is_ok_and(|fetch| fetch.success) {
+            self.start_over(FetchMode::Blobless);
+            return;
+        }
+        if self.mode == FetchMode::SmallFiles {
+            self.mode = FetchMode::Blobless;
+        }
+        self.has_unlisted_blobs = true;
+        self.fetched.extend(refs.iter().map(|at| at.commit.clone()));
     }
 
     /// Fetches the blobs that are not here yet, in one batch. `within` are the commits that hold them.
@@ -238,7 +267,7 @@ impl ScratchRepository {
                 .map(String::as_str)
                 .filter(|id| !self.fetched.contains(*id)),
         );
-        let wanted = if self.has_whole_commits {
+        let wanted = if self.has_unlisted_blobs {
             self.missing(lookup, &unfetched)?
         } else {
             unfetched.clone()
